@@ -1,0 +1,1 @@
+"""The `eqcm` command: parse, call, print."""

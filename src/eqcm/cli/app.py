@@ -1,0 +1,34 @@
+"""The entry point: gathers the commands and turns a user's mistake into one message."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from eqcm.cli import commands
+
+app = typer.Typer(
+    help="Extreme Quantum Cognition Machines: graded decisions from small, noisy symbolic data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich takes longer to import than all the rest of --help
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def _group() -> None:
+    """Keeps `eqcm` a group of commands, however many there are."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        sys.exit(f"eqcm: {error}")

@@ -1,0 +1,1 @@
+"""Engines: (machine, patterns) -> expectation values and their error. `choice.ENGINES` lists them."""
