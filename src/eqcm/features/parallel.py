@@ -8,8 +8,8 @@ import joblib
 import numpy as np
 
 from eqcm import resources
+from eqcm.engines import choice
 from eqcm.engines.base import Cost, Expectations, Job
-from eqcm.engines.choice import Plan
 from eqcm.features.patterns import concatenate
 from eqcm.progress import progress
 
@@ -18,8 +18,9 @@ _WORTH_THREADS_SECONDS = 0.05  # joblib polls for results every 10 ms
 _WORTH_WATCHING_SECONDS = 2.0
 
 
-def run(plan: Plan, job: Job) -> Expectations:
+def run(job: Job, engine: object, cache: object) -> Expectations:
     """Run `job` on up to `job.threads` threads."""
+    plan = choice.plan(job, engine)
     cost, count = plan.cost, len(job.patterns)
     workers = _workers(cost, job)
     tasks = workers * math.ceil(cost.seconds / _TASK_SECONDS / workers)

@@ -191,7 +191,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         job, columns = self._job(self.machine_, patterns, draw), self._columns()
         what = f"Holding {columns.sum()} features of {len(patterns)} distinct patterns"
         resources.require_memory(48 * len(patterns) * len(columns), what, "Transform fewer rows at a time.")
-        found = parallel.run(choice.plan(job, self.engine), job)
+        found = parallel.run(job, self.engine, self.cache)
         identity = [not string.sites for string in self.machine_.observables]
         found.values[..., identity], found.error[..., identity] = 1, 0
         values, error = (array.reshape(len(patterns), -1)[:, columns] for array in (found.values, found.error))
