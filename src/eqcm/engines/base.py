@@ -70,6 +70,7 @@ class Engine(ABC):
     name: ClassVar[str]
     takes_mixed: ClassVar[bool] = True
     takes_matrix: ClassVar[bool] = True
+    takes_general: ClassVar[bool] = False
     sampled: ClassVar[bool] = False
 
     @abstractmethod

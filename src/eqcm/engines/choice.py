@@ -19,6 +19,7 @@ class Entry(NamedTuple):
 
 ENGINES = {
     "dense": Entry("eqcm.engines.dense:Dense"),
+    "density": Entry("eqcm.engines.density:Density"),
 }
 
 
@@ -64,6 +65,8 @@ def _assess(engine: Engine, job: Job, states: bool) -> Cost | str:
     """The engine's cost, or its reason for refusing."""
     if states and not isinstance(engine, StateEngine):
         return "it gives expectation values only, not states"
+    if job.machine.general and not engine.takes_general:
+        return "it takes neither an initial_state nor weak measurements"
     if job.machine.matrix is not None and not engine.takes_matrix:
         return "it needs a Hamiltonian made of terms (Ising or PauliSum), not a dense matrix (GOE or Matrix)"
     if not engine.takes_mixed and mixed_sites(job.patterns).any():

@@ -14,11 +14,11 @@ from eqcm import checks, resources
 from eqcm.checks import Floats
 from eqcm.engines import choice
 from eqcm.engines.base import Complexes, Engine, Expectations, Job, StateEngine
-from eqcm.features import parallel
+from eqcm.features import columns, parallel
 from eqcm.features.patterns import Table, concatenate, distinct, require_patterns, take
 from eqcm.parameters import NestedParameters
-from eqcm.physics import Attention, Hamiltonian, Ising, Machine
-from eqcm.physics.states import mixed_sites
+from eqcm.physics import Attention, Hamiltonian, Ising, Machine, WeakMeasurements
+from eqcm.physics.states import InitialState, mixed_sites
 
 _TABLE_BYTES = 2**26
 _TRAINING, _PREDICTION = 0, 1
@@ -38,7 +38,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         H_I. `None` is `Attention()`; `Attention(g1=0, g2=0)` turns it off.
     tau : number or list of numbers
         The time. A list gives every observable at each time, named like "X0@0.3", and the identity once.
-    observables : "local", "extended" or a list such as ["X0", "Z2 Z3"]
+    observables : "local", "extended", "chiral" or a list such as ["X0", "Z2 Z3"]
     engine : "auto", an engine's name, `Sampled(...)` or `Circuits(...)`
         `plan` tells what "auto" would pick.
     tol : float
@@ -47,6 +47,12 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         A folder in which finished patterns are kept for other runs.
     n_jobs : int
         Threads. `None` is all cores, or `OMP_NUM_THREADS` where that is set.
+    initial_state : list of Pauli strings, or array
+        `None` is the paper's product state. A list such as ["X0", "Z0", "Z1"] names the question whose expectation
+        each column of z holds; rho_0 is then their `max_entropy_state`, on the sites up to the highest one named.
+        A state vector or density matrix starts every input alike, so that z acts through attention alone.
+    weak : WeakMeasurements
+        Measurements during the evolution. Their mean readings follow the other features, named like "weak Z0@5".
 
     Attributes
     ----------
@@ -65,6 +71,8 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         tol: float = 1e-8,
         cache: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
+        initial_state: InitialState | None = None,
+        weak: WeakMeasurements | None = None,
     ) -> None:
         self.hamiltonian = hamiltonian
         self.attention = attention
@@ -74,6 +82,8 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         self.tol = tol
         self.cache = cache
         self.n_jobs = n_jobs
+        self.initial_state = initial_state
+        self.weak = weak
 
     def _standard(self, name: str) -> Any:
         return {"hamiltonian": Ising(), "attention": Attention()}.get(name)
@@ -103,7 +113,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         """The engine that would evolve these rows, its estimated time and memory, and why. Needs no `fit`."""
         z = check_array(X, input_name="z", **_AS_FLOATS)
         require_patterns(z)
-        return choice.plan(self._job(self._machine(z.shape[1]), z[distinct(z)[0]]), self.engine)
+        return choice.plan(self._job(columns.probing(self._machine(z.shape[1])), z[distinct(z)[0]]), self.engine)
 
     def states(self, X: ArrayLike) -> Complexes:
         """The evolved states: vectors (rows, 2^sites), or density matrices (rows, 2^sites, 2^sites) if any is mixed.
@@ -112,9 +122,11 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         """
         z = self._checked(X, reset=False)
         first, rows = distinct(z)
-        job, mixed = self._job(self.machine_, z[first]), mixed_sites(z).any()
+        job, mixed = self._job(self.machine_, z[first]), self.machine_.general or mixed_sites(z).any()
         size = 16 * (len(z) + 2 * len(first)) * len(job.machine.times) * (4 if mixed else 2) ** job.machine.sites
-        resources.require_memory(size, f"Returning {len(z)} states of {z.shape[1]} sites", "Use fewer rows or sites.")
+        resources.require_memory(
+            size, f"Returning {len(z)} states of {job.machine.sites} sites", "Use fewer rows or sites."
+        )
         holds_states = all(isinstance(engine, StateEngine) for engine in choice.candidates(self.engine))
         engine = choice.plan(job, self.engine if holds_states else "auto", states=True).engine
         assert isinstance(engine, StateEngine)
@@ -123,16 +135,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         check_is_fitted(self)
-        machine = self.machine_
-        stamps = [""] if isinstance(self.tau, Real) else [f"@{time}".removesuffix(".0") for time in machine.times]
-        names = [s.name + (stamp if s.sites else "") for stamp in stamps for s in machine.observables]
-        return np.array(names, dtype=object)[self._columns()]
-
-    def _columns(self) -> NDArray[np.bool_]:
-        """Which of (times, observables) are features: the identity counts at the last time only."""
-        kept = np.tile([bool(string.sites) for string in self.machine_.observables], (len(self.machine_.times), 1))
-        kept[-1] = True
-        return kept.ravel()
+        return np.array(columns.feature_names(self.machine_, stamped=not isinstance(self.tau, Real)), dtype=object)
 
     def _checked(self, X: ArrayLike, *, reset: bool) -> Floats:
         if not reset:
@@ -154,8 +157,10 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         checks.number("tol", self.tol, above=0)
         if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
             raise ValueError(f"n_jobs must be a number of threads, or -1 or None for all cores; got {self.n_jobs!r}.")
+        if not isinstance(self.weak, WeakMeasurements | None):
+            raise ValueError(f"weak must be WeakMeasurements(...) or None; got {self.weak!r}.")
         choice.candidates(self.engine)
-        return Machine.build(sites, hamiltonian, attention, times, self.observables)
+        return Machine.build(sites, hamiltonian, attention, times, self.observables, self.initial_state, self.weak)
 
     def _job(self, machine: Machine, patterns: Floats, draw: int = _TRAINING) -> Job:
         return Job(machine, patterns, float(self.tol), resources.thread_count(self.n_jobs), draw)
@@ -188,11 +193,8 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         return found, places[rows]
 
     def _evolve(self, patterns: Floats, draw: int) -> Expectations:
-        job, columns = self._job(self.machine_, patterns, draw), self._columns()
-        what = f"Holding {columns.sum()} features of {len(patterns)} distinct patterns"
-        resources.require_memory(48 * len(patterns) * len(columns), what, "Transform fewer rows at a time.")
-        found = parallel.run(job, self.engine, self.cache)
-        identity = [not string.sites for string in self.machine_.observables]
-        found.values[..., identity], found.error[..., identity] = 1, 0
-        values, error = (array.reshape(len(patterns), -1)[:, columns] for array in (found.values, found.error))
-        return Expectations(values, error, found.sampled)
+        job = self._job(columns.probing(self.machine_), patterns, draw)
+        count = len(job.machine.times) * len(job.machine.observables)
+        what = f"Holding {count} features of {len(patterns)} distinct patterns"
+        resources.require_memory(48 * len(patterns) * count, what, "Transform fewer rows at a time.")
+        return columns.select(parallel.run(job, self.engine, self.cache), self.machine_)

@@ -5,6 +5,7 @@ from eqcm.physics.graphs import grid
 from eqcm.physics.hamiltonians import GOE, Hamiltonian, Ising, Matrix, PauliSum, Uniform
 from eqcm.physics.machine import Machine
 from eqcm.physics.pauli import PauliString, Term
+from eqcm.physics.weak import WeakMeasurements
 
 __all__ = [
     "GOE",
@@ -17,5 +18,6 @@ __all__ = [
     "PauliSum",
     "Term",
     "Uniform",
+    "WeakMeasurements",
     "grid",
 ]

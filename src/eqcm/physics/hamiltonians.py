@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from eqcm import checks
 from eqcm.physics import graphs
+from eqcm.physics.operators import hermitian
 from eqcm.physics.pauli import PauliString, Term
 from eqcm.resources import require_memory
 
@@ -126,22 +127,7 @@ class Matrix:
     h: NDArray[Any]
 
     def __post_init__(self) -> None:
-        h = np.asarray(self.h)
-        if h.dtype.kind not in "iufc" or h.ndim != 2 or len(h) < 2 or h.shape != (1 << len(h).bit_length() - 1,) * 2:
-            raise ValueError(
-                f"h must be a dense numeric array of shape (2^sites, 2^sites); got {h.dtype} of shape {h.shape}."
-            )
-        if not np.isfinite(h).all():
-            raise ValueError("h holds NaN or infinity. Every entry must be finite.")
-        h = h.astype(complex) if h.dtype.kind == "c" and h.imag.any() else h.real.astype(float)
-        skew = h - h.conj().T
-        if (largest := np.abs(skew).max()) > 1e-12 * np.abs(h).max():
-            raise ValueError(
-                f"h must be Hermitian, but differs from its conjugate transpose by up to {largest:.3g}. "
-                "Pass (h + h.conj().T) / 2 if that is what you mean."
-            )
-        if largest:
-            h = (h + h.conj().T) / 2
+        h = hermitian("h", self.h)
         h.setflags(write=False)
         object.__setattr__(self, "h", h)
 

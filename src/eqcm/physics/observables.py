@@ -23,7 +23,13 @@ def _extended(sites: int) -> list[PauliString]:
     return [*local, *(string for length in range(3, sites + 1) for string in _runs("Z", length, sites)), identity]
 
 
-FAMILIES = {"local": _local, "extended": _extended}
+def _chiral(sites: int) -> list[PauliString]:
+    """Eq. 36: Y, then Z, on site 0, times the local family of the other sites. All anticommute with X on site 0."""
+    rest = [(string.axes, [site + 1 for site in string.sites]) for string in _local(sites - 1)]
+    return [PauliString(first + axes, (0, *places)) for first in "YZ" for axes, places in rest]
+
+
+FAMILIES = {"local": _local, "extended": _extended, "chiral": _chiral}
 
 
 def observable_strings(observables: str | Iterable[str], sites: int) -> tuple[PauliString, ...]:
@@ -31,11 +37,20 @@ def observable_strings(observables: str | Iterable[str], sites: int) -> tuple[Pa
     if isinstance(observables, str) or not isinstance(observables, Iterable):
         family = checks.choice("observables", observables, FAMILIES, otherwise="a list such as ['X0', 'Z2 Z3']")
         return tuple(FAMILIES[family](sites))
-    strings = tuple(map(PauliString.parse, observables))
-    if not strings:
-        raise ValueError(f"observables must name at least one Pauli string; got {reprlib.repr(observables)}.")
-    for string, count in Counter(strings).items():
+    strings = listed_strings("observables", observables)
+    for string in strings:
         string.require_within(sites, "observables")
+    return strings
+
+
+def listed_strings(argument: str, names: Iterable[str]) -> tuple[PauliString, ...]:
+    """A user's list of Pauli strings: at least one, and each once."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise ValueError(f"{argument} must be a list such as ['X0', 'Z2 Z3']; got {reprlib.repr(names)}.")
+    strings = tuple(map(PauliString.parse, names))
+    if not strings:
+        raise ValueError(f"{argument} must name at least one Pauli string; got {reprlib.repr(names)}.")
+    for string, count in Counter(strings).items():
         if count > 1:
-            raise ValueError(f"observables names {string.name!r} {count} times. List each string once.")
+            raise ValueError(f"{argument} names {string.name!r} {count} times. List each string once.")
     return strings

@@ -56,6 +56,23 @@ class PauliString:
             signs |= bit * (axis != "X")
         return flips, signs
 
+    def anticommutes(self, other: "PauliString") -> bool:
+        theirs = dict(zip(other.sites, other.axes, strict=True))
+        return sum(theirs.get(site, axis) != axis for axis, site in zip(self.axes, self.sites, strict=True)) % 2 == 1
+
+    def times(self, other: "PauliString") -> tuple[complex, "PauliString"]:
+        """The product, as a phase and a string."""
+        phase, factors = 1 + 0j, dict(zip(self.sites, self.axes, strict=True))
+        for site, second in zip(other.sites, other.axes, strict=True):
+            first = factors.pop(site, None)
+            if first is None:
+                factors[site] = second
+            elif first != second:
+                factors[site] = "XYZ".replace(first, "").replace(second, "")
+                phase *= 1j if first + second in "XYZX" else -1j
+        sites = tuple(sorted(factors))
+        return phase, PauliString("".join(factors[site] for site in sites), sites)
+
     def require_within(self, register: int, argument: str) -> None:
         if self.sites and self.sites[-1] >= register:
             raise ValueError(

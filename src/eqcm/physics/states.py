@@ -3,10 +3,19 @@
 It is diagonal: a mixture of basis states, and a single one when every z_k is +1 or -1.
 """
 
+import reprlib
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from eqcm.checks import Floats
+from eqcm.physics.observables import listed_strings
+from eqcm.physics.operators import density_matrix
+from eqcm.physics.pauli import PauliString
+
+InitialState = Sequence[str] | NDArray[Any]
 
 
 def mixed_sites(patterns: Floats) -> NDArray[np.intp]:
@@ -27,3 +36,31 @@ def mixture(z: Floats) -> tuple[NDArray[np.int64], Floats]:
         indices = np.concatenate([indices, indices ^ (1 << len(z) - 1 - site)])
         weights = np.concatenate([weights * (1 - doubt), weights * doubt])
     return indices, weights
+
+
+def read_initial_state(
+    initial_state: InitialState | None, columns: int
+) -> tuple[int, tuple[PauliString, ...], NDArray[Any] | None]:
+    """The register's size, and the questions or the density matrix that replace the product state, if any."""
+    if initial_state is None:
+        return columns, (), None
+    if isinstance(initial_state, np.ndarray) and initial_state.dtype.kind in "iufc":
+        state = density_matrix("initial_state", initial_state)
+        if len(state) != 2**columns:
+            raise ValueError(
+                f"initial_state is a state of {len(state).bit_length() - 1} sites, but the input has {columns}. "
+                "Give a state with 2^sites rows."
+            )
+        return columns, (), state
+    if not isinstance(initial_state, list | tuple | np.ndarray):
+        raise ValueError(
+            "initial_state must be a list of questions such as ['X0', 'Z0'], or an array such as "
+            f"max_entropy_state(...) returns; got {reprlib.repr(initial_state)}."
+        )
+    questions = listed_strings("initial_state", initial_state)
+    if len(questions) != columns or PauliString() in questions:
+        raise ValueError(
+            f"initial_state must list one question, other than 'I', for each of the {columns} columns of z; "
+            f"got {len(questions)}: {reprlib.repr(initial_state)}."
+        )
+    return 1 + max(question.sites[-1] for question in questions), questions, None
