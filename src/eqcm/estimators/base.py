@@ -1,0 +1,177 @@
+"""What the classifier and the regressor share: encoder, quantum features and linear readout in a row."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from eqcm import checks, resources
+from eqcm.checks import Floats
+from eqcm.encoding import Encoder, FrequencyBins
+from eqcm.encoding.inputs import Inputs, Schema
+from eqcm.encoding.reading import read_inputs
+from eqcm.estimators.examples import Examples, units_of
+from eqcm.estimators.storage import Savable
+from eqcm.features import QuantumFeatures
+from eqcm.layout import Layout
+from eqcm.parameters import NestedParameters
+from eqcm.readout.pooling import linear_index, pooled_features, shot_penalty
+from eqcm.readout.ridge import Problem, fixed_ridge, tuned_ridge
+
+
+class EQCM(Savable, NestedParameters):
+    """index = expectations(X) @ coef_.T + intercept_."""
+
+    encoder: Encoder | None
+    features: QuantumFeatures | None
+    alpha: float | str
+    random_state: Any
+    n_jobs: int | None
+
+    schema_: Schema
+    encoder_: Encoder
+    features_: QuantumFeatures
+    examples_: Examples | None
+    salt_: int
+
+    def layout(self, X: Any) -> Layout:
+        """Encode X: the distinct patterns z, and where each of them sits."""
+        check_is_fitted(self)
+        return self.encoder_.encode(self._read(X))
+
+    def expectations(self, X: Any) -> Floats:
+        """The features that the readout sees: pooled Pauli expectations, of shape (rows, features)."""
+        layout = self.layout(X)
+        return _pool(layout, self.features_.measure(layout.patterns).values)
+
+    def expectation_names(self) -> list[str]:
+        """The name of each feature: "Z2 Z3" for one register, else "question | place | Z2 Z3"."""
+        check_is_fitted(self)
+        names = list(self.features_.get_feature_names_out())
+        if len(self.blocks_) == 1:
+            return names
+        return [f"{question} | {place} | {name}" for question, place in self.blocks_ for name in names]
+
+    def named_weights(self) -> dict[str, Any]:
+        """The weight w_k of each feature; with more than two classes, a list with one for each class."""
+        names = self.expectation_names()
+        return dict(zip(names, (self.coef_[0] if len(self.coef_) == 1 else self.coef_.T).tolist(), strict=True))
+
+    def states(self, X: Any) -> NDArray[np.complex128]:
+        """The evolved state of each row, for a model with one register. See `QuantumFeatures.states`."""
+        layout = self.layout(X)
+        placed = layout.placements(0)
+        if len(layout.blocks) > 1 or not np.array_equal(placed.rows, np.arange(layout.n_rows)):
+            raise ValueError(
+                "This model has several registers for each row, so a row has no single state. "
+                "Use model.features_.states(model.layout(X).patterns) for the states of the registers."
+            )
+        return self.features_.states(layout.patterns[placed.patterns])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _standard(self, name: str) -> Any:
+        return {"encoder": FrequencyBins(), "features": QuantumFeatures()}.get(name)
+
+    def _index(self, X: Any) -> Floats:
+        layout = self.layout(X)
+        return linear_index(layout, self.features_.measure(layout.patterns).values, self.coef_) + self.intercept_
+
+    def _read(self, X: Any) -> Inputs:
+        if self.schema_.kind == "table" and getattr(X, "ndim", 2) == 2:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return read_inputs(X, self.schema_)
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+
+    def _examples(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Examples:
+        """Check a batch of training rows. Those of weight 0 are left out."""
+        self._check_parameters()
+        if self.__sklearn_is_fitted__():
+            inputs = self._read(X)
+        else:
+            inputs = read_inputs(X)
+            self.schema_, self.salt_ = inputs.schema, int(check_random_state(self.random_state).randint(2**31))
+            if self.schema_.kind == "table":
+                validate_data(self, X, reset=True, skip_check_array=True)
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        y = column_or_1d(check_array(y, input_name="y", dtype=None, ensure_2d=False), warn=True)
+        if len(y) != len(inputs):
+            raise ValueError(f"X has {len(inputs)} rows but y has {len(y)}. Give one label for each row.")
+        weights = _row_weights(sample_weight, len(y))
+        examples = Examples(inputs, y, weights, units_of(inputs, groups, self.salt_))
+        return examples if weights.all() else examples.take(np.flatnonzero(weights))
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.alpha, str):
+            checks.choice("alpha", self.alpha, ["auto"], otherwise="a number above 0")
+        else:
+            checks.number("alpha", self.alpha, above=0)
+        if not isinstance(self._part("encoder"), Encoder):
+            raise ValueError(
+                f"encoder must be Panel(...), Partition(...) or FrequencyBins(...); got {self.encoder!r:.60}."
+            )
+        if not isinstance(self._part("features"), QuantumFeatures):
+            raise ValueError(f"features must be QuantumFeatures(...); got {self.features!r:.60}.")
+
+    def _gather(self, batch: Examples, labels: Any) -> Examples:
+        """Return all the rows so far. The first batch fixes the encoder and the machine."""
+        if not self.__sklearn_is_fitted__():
+            self.encoder_ = clone(self._part("encoder")).fit(batch.inputs, labels, batch.weights)
+            self.features_ = clone(self._part("features"))
+            if self.n_jobs is not None:
+                self.features_.set_params(n_jobs=self.n_jobs)
+            self.metadata_: dict[str, Any] = {}
+            return batch.added_to(None, self.encoder_)
+        if self.examples_ is None:
+            raise ValueError(
+                "partial_fit needs the earlier training rows, which this model's file left out. "
+                "Save with keep_rows=True, or call fit on all the rows."
+            )
+        return batch.added_to(self.examples_, self.encoder_)
+
+    def _train(self, examples: Examples, targets: Floats, weights: Floats) -> Floats:
+        """Fit the readout, and return the out-of-fold index."""
+        layout = self.encoder_.encode(examples.inputs)
+        has_table = getattr(self.features_, "table_", None) is not None
+        found = (self.features_.measure if has_table else self.features_.fit_measure)(layout.patterns)
+        problem = Problem(_pool(layout, found.values), targets, weights, examples.units)
+        if found.sampled:
+            problem = replace(problem, noise=shot_penalty(layout, found.error, weights))
+        readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
+        self.examples_, self.blocks_ = examples, layout.blocks
+        self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
+        return readout.held_out
+
+
+def _pool(layout: Layout, values: Floats) -> Floats:
+    width = len(layout.blocks) * values.shape[1]
+    resources.require_memory(32 * layout.n_rows * width, f"{width} features of {layout.n_rows} rows", "Use fewer rows.")
+    return pooled_features(layout, values)
+
+
+def _row_weights(sample_weight: Any, rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = np.array(np.asarray(sample_weight), dtype=np.float64)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight must have shape ({rows},), one for each row; got {weights.shape}.")
+    if not (valid := np.isfinite(weights) & (weights >= 0)).all():
+        row = valid.argmin()
+        raise ValueError(f"sample_weight must be finite and not negative; got {weights[row]} in row {row}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row. At least one weight must be positive.")
+    return weights

@@ -1,0 +1,79 @@
+"""The training set, with equal rows merged and related rows tied together."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from eqcm.encoding import Encoder
+from eqcm.encoding.inputs import Inputs, hash_symbols, scramble
+from eqcm.encoding.symbols import as_symbol, factorize
+from eqcm.readout.ridge import FOLDS
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Weighted rows. Those that share a unit must never be used to test one another.
+
+    A unit is a hash of content, so folds depend neither on the rows' order nor on their chunking.
+    """
+
+    inputs: Inputs
+    y: NDArray[Any]  # places in `classes_`, or numbers to regress on
+    weights: NDArray[np.float64]
+    units: NDArray[np.uint64]
+
+    def take(self, rows: NDArray[np.intp]) -> "Examples":
+        return Examples(self.inputs.take(rows), self.y[rows], self.weights[rows], self.units[rows])
+
+    def joined(self, other: Self) -> "Examples":
+        return Examples(
+            self.inputs.joined(other.inputs),  # type: ignore[arg-type]  # one schema, one type
+            np.concatenate([self.y, other.y]),
+            np.concatenate([self.weights, other.weights]),
+            np.concatenate([self.units, other.units]),
+        )
+
+    def merged(self) -> "Examples":
+        """Sort the rows, and add up the weights of those that are the same in all else."""
+        keys = (self.y, self.inputs.fingerprints(), self.units)
+        order = np.lexsort(keys)
+        differs = np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0)
+        starts = np.flatnonzero(np.append(True, differs))
+        weights = np.add.reduceat(self.weights[order], starts)
+        return replace(self.take(order[starts]), weights=weights)
+
+    def added_to(self, earlier: Self | None, encoder: Encoder) -> "Examples":
+        """Return all the rows so far, in the least room that `encoder` allows."""
+        coarse = encoder.coarsen(self.inputs)
+        if coarse is not None:
+            rows = replace(self, inputs=coarse, units=self.units % np.uint64(FOLDS))
+            return (rows if earlier is None else earlier.joined(rows)).merged()
+        if earlier is None:
+            return self.merged()
+        rows = earlier.joined(self)
+        return replace(rows, units=_link(rows.inputs.fingerprints(), rows.units)).merged()
+
+
+def units_of(inputs: Inputs, groups: Any, salt: int) -> NDArray[np.uint64]:
+    """Tie together the rows that are equal or in one group, also through a chain of such ties."""
+    if groups is None:
+        return scramble(inputs.fingerprints() + np.uint64(salt))
+    groups = np.asarray(groups)
+    if groups.shape != (len(inputs),):
+        raise ValueError(f"groups must have shape ({len(inputs)},), one a row, got {groups.shape}.")
+    distinct, codes = factorize(groups.tolist())
+    return _link(inputs.fingerprints(), scramble(hash_symbols(map(as_symbol, distinct)) + np.uint64(salt))[codes])
+
+
+def _link(contents: NDArray[np.uint64], groups: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    keys, nodes = np.unique(np.concatenate([contents, groups]), return_inverse=True)
+    content_nodes, group_nodes = nodes.reshape(2, -1)
+    ties = coo_array((np.ones(len(groups)), (content_nodes, group_nodes)), shape=(len(keys),) * 2)
+    count, component = connected_components(ties, directed=False)
+    least = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(least, component[group_nodes], groups)
+    return np.take(least, component[group_nodes])

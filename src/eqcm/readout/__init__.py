@@ -1,0 +1,1 @@
+"""From expectation values to an index, a probability and a decision."""

@@ -1,0 +1,78 @@
+"""Probabilities from the index, and how far they can be trusted. Both are fitted out of fold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+_SHARPNESS_RANGE = (1e-3, 100.0)
+
+
+def class_targets(labels: NDArray[np.intp], n_classes: int) -> NDArray[np.float64]:
+    """Return +-0.5: one column for two classes, else one for each class against the rest."""
+    own = labels[:, None] == np.arange(n_classes)
+    return (own[:, 1:] if n_classes == 2 else own) - 0.5
+
+
+def class_scores(index: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Give each class a column. Of two, the negative class scores 0, so it wins a tie."""
+    return np.hstack([np.zeros_like(index), index]) if index.shape[1] == 1 else index
+
+
+def probabilities(index: NDArray[np.float64], sharpness: float) -> NDArray[np.float64]:
+    """Return softmax(sharpness * index), so the likeliest class is always the index's own."""
+    return np.asarray(softmax(sharpness * class_scores(index), axis=1))
+
+
+def fit_sharpness(held_out: NDArray[np.float64], labels: NDArray[np.intp], weights: NDArray[np.float64]) -> float:
+    """Minimise the weighted log loss of the out-of-fold index."""
+    scores = class_scores(held_out)
+    n_classes = scores.shape[1]
+    # Laplace's rule of succession: classes that a few rows separate perfectly are not certain.
+    doubt = 1 / (_as_counts(weights).sum() + n_classes)
+    truth = doubt + (1 - n_classes * doubt) * (labels[:, None] == np.arange(n_classes))
+    truth *= (weights / weights.sum())[:, None]
+
+    def loss(log_sharpness: float) -> float:
+        return -float(np.vdot(truth, log_softmax(np.exp(log_sharpness) * scores, axis=1)))
+
+    best = minimize_scalar(loss, bounds=np.log(_SHARPNESS_RANGE), method="bounded")
+    return round(float(np.exp(best.x)), 4)
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionCurve:
+    """Claiming a class at probabilities of `cutoffs[i]` or more had precision `precisions[i]`."""
+
+    cutoffs: NDArray[np.float64]  # rising
+    precisions: NDArray[np.float64]  # rising
+
+    def cutoff(self, precision: float) -> float:
+        """Return the lowest probability that gave `precision`, or infinity if none did."""
+        return float(np.append(self.cutoffs, np.inf)[np.searchsorted(self.precisions, precision)])
+
+
+def fit_precision_curve(
+    probability: NDArray[np.float64], is_member: NDArray[np.bool_], weights: NDArray[np.float64]
+) -> PrecisionCurve:
+    """Tabulate one class's precision, on a grid of cutoffs that is finest near 0 and 1."""
+    cutoffs = np.append(0, 1 / (1 + np.exp(-np.linspace(-12, 12, 1201))))
+    step = np.searchsorted(cutoffs, probability, side="right") - 1
+    counts = _as_counts(weights)
+    right, claimed = (
+        np.cumsum(np.bincount(step, part, len(cutoffs))[::-1])[::-1] for part in (counts * is_member, counts)
+    )
+    # One imaginary mistake keeps a lucky handful of rows from promising a high precision.
+    precisions = np.maximum.accumulate(right / (claimed + 1))
+    precisions, first = np.unique(precisions, return_index=True)
+    # Vouch for nothing below the least sure row that was counted.
+    occupied = np.unique(step)
+    lowest = occupied[np.searchsorted(occupied, first).clip(max=len(occupied) - 1)]
+    return PrecisionCurve(cutoffs[lowest], precisions)
+
+
+def _as_counts(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Read weights as numbers of rows, unless they add up to fewer rows than there are."""
+    return weights / min(1.0, float(weights.mean()))
