@@ -14,7 +14,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from eqcm.encoding.base import Encoder
-from eqcm.encoding.inputs import Inputs, Sequences, places_in, renumber
+from eqcm.encoding.inputs import Inputs, Schema, Sequences, places_in, renumber
 from eqcm.encoding.reading import as_sequences, read_inputs
 from eqcm.encoding.symbols import as_symbol, without_accents
 from eqcm.layout import Block, Layout, Placements
@@ -42,10 +42,13 @@ class OneRegister(Layout):
         return np.take(scores[0], self.pattern_of_row, axis=0)
 
 
-class TwoBins(TransformerMixin, Encoder, auto_wrap_output_keys=None):
+class TwoBins(TransformerMixin, Encoder):
     """z_k = -delta where symbol k is in `symbols_`, and +delta for any other, even an unseen one."""
 
     delta: float
+    symbols_: tuple[str, ...]
+    sites_: int
+    schema_: Schema
 
     @abstractmethod
     def _choose(self, rows: Sequences, y: Any, sample_weight: Any) -> Iterable[str]:
@@ -68,6 +71,7 @@ class TwoBins(TransformerMixin, Encoder, auto_wrap_output_keys=None):
     def encode(self, X: Any) -> OneRegister:
         """Return the distinct patterns, and which of them each row has."""
         rare = self._rare(X)
+        pattern_of_row: NDArray[np.integer]
         if self.sites_ <= _LONGEST_NUMBERED:
             powers = 1 << np.arange(self.sites_, dtype=np.int32)[::-1]
             numbers, pattern_of_row = renumber(rare @ powers)

@@ -108,6 +108,8 @@ class EQCM(Savable, NestedParameters):
                 validate_data(self, X, reset=True, skip_check_array=True)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
+            y = np.array(y, dtype=object)  # else NumPy would spell a missing label "nan"
         y = column_or_1d(check_array(y, input_name="y", dtype=None, ensure_2d=False), warn=True)
         if len(y) != len(inputs):
             raise ValueError(f"X has {len(inputs)} rows but y has {len(y)}. Give one label for each row.")

@@ -48,6 +48,7 @@ class Examples:
 
     def added_to(self, earlier: Self | None, encoder: Encoder) -> "Examples":
         """Return all the rows so far, in the least room that `encoder` allows."""
+        rows: Examples
         coarse = encoder.coarsen(self.inputs)
         if coarse is not None:
             rows = replace(self, inputs=coarse, units=self.units % np.uint64(FOLDS))
