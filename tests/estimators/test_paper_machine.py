@@ -134,5 +134,5 @@ def test_bad_input_is_refused_before_any_evolution(changes, labels, message, evo
 
 
 def test_a_register_too_large_for_memory_is_refused():
-    with pytest.raises(ValueError, match="40 sites needs .* memory"):
+    with pytest.raises(ValueError, match=r"40 sites needs .* memory"):
         presets.goe().fit(["ab" * 20, "ba" * 20], [0, 1])
