@@ -1,0 +1,1 @@
+"""Plots, each a function of a Matplotlib axis, and the HTML report."""
