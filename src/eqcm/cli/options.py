@@ -20,7 +20,7 @@ def option(metavar: str, text: str, *names: str) -> Any:
 
 DataFiles = Annotated[
     list[str],
-    typer.Argument(metavar="DATA...", help="CSV, TSV, xlsx, Parquet or FASTA, or one file per class; - is stdin."),
+    typer.Argument(metavar="DATA", help="CSV, TSV, xlsx, Parquet or FASTA, or one file per class; - is stdin."),
 ]
 DataFile = Annotated[
     str, typer.Argument(metavar="DATA", help="CSV, TSV, xlsx, Parquet, FASTA or one string a line; - is stdin.")

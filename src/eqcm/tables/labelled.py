@@ -31,6 +31,7 @@ class Labelled:
     schema: Schema
     table: Table
     label: str  # the column's name
+    sources: tuple[Source, ...]  # every file that was read
 
 
 def read_labelled(
@@ -75,7 +76,8 @@ def read_labelled(
     schema = schema or infer_schema(table, roles, taken)
     inputs = schema.inputs(table)
     groups = _values(table, group, roles.keep_case) if group else None
-    result = Labelled(inputs, _values(table, label, roles.keep_case), groups, schema, table, label)
+    files = (*sources, *([] if labels is None else [labels]))
+    result = Labelled(inputs, _values(table, label, roles.keep_case), groups, schema, table, label, files)
     _tell(result, taken)
     return result
 

@@ -1,0 +1,165 @@
+"""How well a model decides on rows that it has not seen, beside classical models on the same rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from eqcm import checks
+from eqcm.analysis.baselines import BASELINES, Guess
+from eqcm.analysis.contest import COMMONEST, Round, Rows, answer, commonest, places_among, play, rivals
+from eqcm.analysis.findings import Evaluation, findings
+from eqcm.analysis.folds import Codes, assign_folds, linked_units, splits_of
+from eqcm.analysis.settings import combinations, parameters
+from eqcm.encoding.inputs import Inputs
+from eqcm.encoding.reading import read_inputs
+from eqcm.progress import progress
+
+MOST_CLASSES = 100
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    similar: float | None = None,
+    folds: int = 5,
+    repeats: int | None = None,
+    search: Mapping[str, Sequence[Any]] | None = None,
+    baselines: Sequence[str] | None = None,
+    positive: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Cross-validate an `EQCMClassifier` beside itself at tau = 0 and beside tuned classical models.
+
+    Everything is fitted and tuned inside the folds. Equal inputs always share a fold.
+
+    Parameters
+    ----------
+    groups : one value for each row
+        Rows of one group, such as a patient, share a fold.
+    similar : float in (0, 1]
+        Sequences at least this alike (1 - edit distance / longer length) share a fold.
+    repeats : int
+        By default 3 up to 2,000 rows, 2 up to 5,000, and 1 above that.
+    search : dict of parameter to values, such as `{"tau": [1, 20], "attention": [0, 2], "delta": [0.5, 1]}`
+        The best combination is chosen by inner folds of each training set.
+    baselines : names among "logistic", "bayes", "svm" and "forest"
+        By default all, without "svm" above 5,000 rows.
+    positive : label
+        Of two classes, the one that precision and recall refer to. By default the last in order.
+    n_jobs : int
+        Folds run at once, on joblib's current back end.
+    """
+    labels = _labels(model, y, groups)
+    inputs = read_inputs(X)
+    rows = _rows(inputs, labels, _ordered(np.unique(labels), positive), groups, similar)
+    folds = checks.integer("folds", folds, at_least=2)
+    repeats = 1 + (len(labels) <= 5_000) + (len(labels) <= 2_000) if repeats is None else repeats
+    seeds = np.random.default_rng(checks.integer("seed", seed)).integers(
+        2**31, size=checks.integer("repeats", repeats, at_least=1)
+    )
+    fold_of = np.stack([assign_folds(rows.truth, rows.units, folds, int(own)) for own in seeds])
+    splits = [(repeat, *split) for repeat in range(repeats) for split in splits_of(fold_of[repeat])]
+    if any(np.ptp(rows.truth[train]) == 0 for _, train, _ in splits):
+        raise ValueError(
+            "Some fold would train on one class only, because the other's rows are too few or all belong together. "
+            "Each class needs at least two independent rows or groups."
+        )
+    names, candidates = _baselines(baselines, len(labels)), combinations(model, search or {})
+    settings = [parameters(candidate) for candidate in candidates]
+    tasks = (
+        delayed(play)(clone(model), rows.take(train), inputs.take(test), settings, names, seed)
+        for _, train, test in splits
+    )
+    played: list[list[tuple[Codes, Round]]] = [[] for _ in seeds]
+    with progress("Cross-validating", len(splits)) as advance:
+        for (repeat, _, test), result in zip(splits, Parallel(n_jobs, return_as="generator")(tasks), strict=True):
+            played[repeat].append((test, result))
+            advance(1)
+    wins = np.bincount([result.chosen for parts in played for _, result in parts], minlength=len(candidates))
+    chosen = [(candidates[k], int(wins[k])) for k in np.argsort(-wins, kind="stable")] if search else []
+    return replace(findings(model, rows, fold_of, [_joined(parts) for parts in played], seed), chosen=chosen)
+
+
+def evaluate_fitted(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    similar: float | None = None,
+    train: tuple[Any, Any] | None = None,
+    baselines: Sequence[str] | None = None,
+    positive: Any = None,
+    seed: int = 0,
+) -> Evaluation:
+    """Score a fitted `EQCMClassifier` on outside data.
+
+    `train` is the `(X, y)` that it was fitted on. With it, the rivals are fitted there too and scored here, and
+    inputs that are in both sets are counted. `groups` and `similar` widen the intervals; the rest is as in `evaluate`.
+    """
+    check_is_fitted(model)
+    classes = _ordered(model.classes_, positive)
+    rows = _rows(read_inputs(X, model.schema_), _labels(model, y, groups), classes, groups, similar)
+    result, overlap = answer(model, X, classes), None
+    if train is None:
+        others = {COMMONEST: commonest(rows.truth, len(classes), len(rows.truth))}
+    else:
+        seen = _rows(read_inputs(train[0], model.schema_), _labels(model, train[1], None), classes, None, None)
+        others = rivals(model, seen, rows.inputs, _baselines(baselines, len(seen.truth)), seed)
+        overlap = int(np.isin(rows.inputs.fingerprints(), seen.inputs.fingerprints()).sum())
+    result = replace(result, guesses=result.guesses | others)
+    return replace(findings(model, rows, np.zeros((1, len(rows.truth)), np.intp), [result], seed), overlap=overlap)
+
+
+def _labels(model: Any, y: Any, groups: Any) -> NDArray[Any]:
+    if not (hasattr(model, "deliberate") and is_classifier(model)):
+        raise ValueError(f"model must be an EQCMClassifier; got {type(model).__name__}.")
+    check_consistent_length(y, groups)
+    return column_or_1d(y)
+
+
+def _ordered(classes: NDArray[Any], positive: Any) -> NDArray[Any]:
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        raise ValueError(f"An evaluation needs 2 to {MOST_CLASSES} classes; y has {len(classes)}.")
+    if positive is not None and (len(classes) > 2 or positive not in classes.tolist()):
+        raise ValueError(f"positive must be one of two classes; got {positive!r} for {classes.tolist()}.")
+    return classes[::-1] if positive == classes[0] else classes
+
+
+def _rows(inputs: Inputs, labels: NDArray[Any], classes: NDArray[Any], groups: Any, similar: float | None) -> Rows:
+    if len(inputs) != len(labels):
+        raise ValueError(f"X has {len(inputs)} rows but y has {len(labels)}. Give one label for each row.")
+    if unknown := set(labels.tolist()) - set(classes.tolist()):
+        raise ValueError(f"y holds {min(unknown)!r}, but the model knows only {classes.tolist()}. Relabel those rows.")
+    return Rows(inputs, places_among(classes, labels), linked_units(inputs, groups, similar), classes)
+
+
+def _baselines(names: Sequence[str] | None, rows: int) -> list[str]:
+    if names is None:
+        return [name for name, baseline in BASELINES.items() if rows <= baseline.most_rows]
+    return [checks.choice("A baseline", name, BASELINES) for name in dict.fromkeys(names)]
+
+
+def _joined(parts: list[tuple[Codes, Round]]) -> Round:
+    """The rounds of one repeat as one, in the order of the rows."""
+    order = np.argsort(np.concatenate([test for test, _ in parts]))
+    rounds = [result for _, result in parts]
+
+    def join(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+        return np.concatenate(arrays)[order]
+
+    guesses = {
+        name: Guess(join([r.guesses[name].predicted for r in rounds]), join([r.guesses[name].scores for r in rounds]))
+        for name in rounds[0].guesses
+    }
+    return Round(guesses, join([r.index for r in rounds]), join([r.undecided for r in rounds]))

@@ -1,0 +1,107 @@
+"""Folds that never part rows which would give each other away."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
+
+from eqcm.encoding.inputs import Inputs, Sequences
+
+Codes = NDArray[np.intp]
+Split = tuple[Codes, Codes]
+
+MOST_COMPARED = 50_000
+_MANY_UNITS = 1_000  # from here on a plain shuffle balances the folds, and the greedy search is slow
+_COMPARED_AT_ONCE = 4_000_000
+
+
+def codes_of(values: Any) -> Codes:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def linked_units(inputs: Inputs, groups: Any = None, similar: float | None = None) -> Codes:
+    """Number the rows so that equal inputs, rows of one group and similar sequences share a number.
+
+    Sequences are similar when 1 - edit distance / longer length is at least `similar`. Links chain.
+    """
+    _, first, units = np.unique(inputs.fingerprints(), return_index=True, return_inverse=True)
+    if similar is not None:
+        units = _families(inputs.take(first), similar)[units]
+    if groups is not None:
+        size, codes = units.max() + 1, codes_of(groups)
+        units = _components(units, size + codes, size + codes.max() + 1)[units]
+    return codes_of(units)
+
+
+def _components(left: Codes, right: Codes, size: int) -> Codes:
+    links = coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(size, size))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
+def _families(rows: Inputs, similar: float) -> Codes:
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cdist
+
+    if not 0 < similar <= 1:
+        raise ValueError(f"similar must be a share in (0, 1], such as 0.8; got {similar!r}.")
+    if not isinstance(rows, Sequences):
+        raise ValueError("similar compares sequences, but the input is feature columns. Use a group column instead.")
+    if len(rows) > MOST_COMPARED:
+        raise ValueError(
+            f"similar compares all pairs, up to {MOST_COMPARED:,} distinct sequences; got {len(rows):,}. "
+            "Cluster them with a tool such as MMseqs2 and give the clusters as groups."
+        )
+    strings = ["".join(map(chr, codes)) for codes in np.split(rows.codes, rows.offsets[1:-1])]
+    families, step = np.arange(len(rows)), max(1, _COMPARED_AT_ONCE // len(rows))
+    for start in range(0, len(rows), step):
+        scores = cdist(
+            strings[start : start + step],
+            strings[start:],
+            scorer=Levenshtein.normalized_similarity,
+            score_cutoff=similar - 1e-6,
+            workers=-1,
+        )
+        left, right = np.nonzero(scores)
+        families = _components(families[start + left], families[start + right], len(rows))[families]
+    return families
+
+
+def assign_folds(truth: Codes, units: Codes, folds: int, seed: int) -> Codes:
+    """Each row's fold. Units stay whole, and the classes are spread as evenly as that allows."""
+    _, first, units = np.unique(units, return_index=True, return_inverse=True)
+    if len(first) < folds:
+        raise ValueError(
+            f"{folds} folds need at least {folds} independent sets of rows, but duplicates, groups and similar "
+            f"sequences join the rows into {len(first)}. Use fewer folds, finer groups or more data."
+        )
+    sizes, shuffled = np.bincount(units), {"n_splits": folds, "shuffle": True, "random_state": seed}
+    uneven = sizes.max() > 1 and (len(first) < _MANY_UNITS or sizes.max() > len(units) / (10 * folds))
+    if np.bincount(truth[first]).max() < folds:
+        tests = (test for _, test in KFold(**shuffled).split(first))
+    elif uneven:
+        tests = (units[test] for _, test in StratifiedGroupKFold(**shuffled).split(units, truth, units))
+    else:
+        tests = (test for _, test in StratifiedKFold(**shuffled).split(first, truth[first]))
+    fold_of = np.empty(len(first), dtype=np.intp)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")
+        for fold, test in enumerate(tests):
+            fold_of[test] = fold
+    return fold_of[units]
+
+
+def splits_of(fold_of: Codes) -> list[Split]:
+    return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of)]
+
+
+def tuning_splits(truth: Codes, units: Codes, seed: int) -> list[Split]:
+    """Inner folds for choosing a setting: three, or one where there are rows enough. None if there are too few."""
+    if len(np.unique(units)) < 3:
+        return []
+    splits = splits_of(assign_folds(truth, units, 3, seed))
+    usable = [(train, test) for train, test in splits if len(np.unique(truth[train])) > 1]
+    return usable[:1] if len(truth) > 3_000 else usable

@@ -1,0 +1,32 @@
+"""A model's parameters under the paper's short names, and grids of them."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+SHORT_NAMES = {
+    "tau": ("features__tau",),
+    "attention": ("features__attention__g1", "features__attention__g2"),
+    "delta": ("encoder__delta",),
+    **{name: (f"features__attention__{name}",) for name in ("g1", "g2", "pairs")},
+    **{name: (f"features__{name}",) for name in ("observables", "engine", "tol")},
+    **{name: (f"features__hamiltonian__{name}",) for name in ("J", "Bx", "Bz", "bonds", "variance")},
+}
+
+
+def parameters(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings under short names such as `tau` and `attention`, or under full ones, as arguments of `set_params`."""
+    return {full: value for name, value in settings.items() for full in SHORT_NAMES.get(name, (name,))}
+
+
+def combinations(model: Any, search: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """Every combination of the values to search. Without any, that is one empty setting."""
+    for name, values in search.items():
+        if isinstance(values, str) or not np.iterable(values) or not len(values):
+            raise ValueError(f"search[{name!r}] must be a list of values to try; got {values!r}.")
+        for value in values:
+            clone(model).set_params(**parameters({name: value}))  # a misspelt name fails here, before any work
+    return [dict(zip(search, values, strict=True)) for values in product(*search.values())]

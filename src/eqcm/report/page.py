@@ -1,0 +1,94 @@
+"""One self-contained HTML page for an evaluation."""
+
+import base64
+import copy
+import io
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from eqcm.analysis.findings import Evaluation
+from eqcm.report.curves import plot_calibration, plot_comparison, plot_roc
+from eqcm.report.index_plots import plot_confusion, plot_index, plot_weights
+from eqcm.report.wording import conclusions, design, grids
+
+# Text stays text in the pictures, so that the browser finds a font for any script.
+_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "eqcm", "font.size": 9.5}
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    address: str
+    wide: bool
+
+
+def report_page(
+    result: Evaluation, model: Any, title: str = "Evaluation", facts: Mapping[str, str] | None = None
+) -> str:
+    """The page as a string. `model` is the fitted model whose weights are shown; `facts` are listed at the end."""
+    environment = Environment(loader=PackageLoader("eqcm.report"), autoescape=True, undefined=StrictUndefined)
+    return environment.get_template("evaluation.html").render(
+        title=title,
+        design=design(result),
+        conclusions=conclusions(result),
+        grids=grids(result),
+        pictures=_pictures(result, model),
+        facts={**(facts or {}), "Model": " ".join(repr(model).split()), "Made with": f"eqcm {version('eqcm')}"},
+    )
+
+
+def _pictures(result: Evaluation, model: Any) -> list[Picture]:
+    classes, binary = result.classes, len(result.classes) == 2
+    labels = np.asarray(classes)[result.truth]
+    curves = result.probabilities.reshape(-1, len(classes)), np.tile(labels, len(result.folds)), classes
+    if binary:
+        by_class = labels, classes
+        meaning = f"One histogram for each true class. Above 0 speaks for {classes[1]!r}."
+        if model.classes_[1] != classes[1]:
+            model = copy.copy(model)
+            model.coef_ = -model.coef_
+    else:
+        by_class = np.where(result.predicted[0] == result.truth, "right", "wrong"), ["wrong", "right"]
+        meaning = "The index of the predicted class, for right and wrong answers."
+    weighted = " Class weights shift the probabilities on purpose." if model.class_weight else ""
+    origin = "a fit on all the rows" if result.cross_validated else "the saved model"
+    return [
+        _picture("Models", "Scores on unseen rows, with 95% intervals.", lambda ax: plot_comparison(ax, result)),
+        _picture("Deliberative index", meaning, lambda ax: plot_index(ax, result.index[0], *by_class)),
+        _picture(
+            "Confusion matrix",
+            "Rows, as a mean over the repeats." if len(result.folds) > 1 else "Rows.",
+            lambda ax: plot_confusion(ax, result.confusion, classes),
+            wide=len(classes) > 8,
+            height=7 if len(classes) > 8 else 3,
+        ),
+        _picture("ROC", "What each threshold trades. The diagonal is chance.", lambda ax: plot_roc(ax, *curves)),
+        _picture(
+            "Calibration",
+            "On the diagonal, probabilities mean what they say." + weighted,
+            lambda ax: plot_calibration(ax, *curves),
+        ),
+        _picture("Weights", f"The readout of {origin}.", lambda ax: plot_weights(ax, model, 15), wide=True),
+    ]
+
+
+def _picture(
+    title: str, caption: str, draw: Callable[[Axes], object], wide: bool = False, height: float = 3
+) -> Picture:
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure((7.6 if wide else 3.7, height), layout="constrained")
+        draw(figure.subplots())
+        figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+    # In an <img>, an SVG can run no script, whatever a label holds.
+    return Picture(title, caption, "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode(), wide)
