@@ -1,0 +1,6 @@
+"""The machine as a gate circuit, on a simulator or a device. Qiskit is imported only when a circuit is compiled."""
+
+from eqcm.engines.circuits.engine import Circuits, Unplugged
+from eqcm.engines.circuits.journal import JobFailed
+
+__all__ = ["Circuits", "JobFailed", "Unplugged"]

@@ -1,0 +1,1 @@
+"""What the engines that measure have in common: the settings, simulated outcomes, and estimates from outcomes."""
