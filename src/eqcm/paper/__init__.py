@@ -1,0 +1,1 @@
+"""The experiments and figures of Romeo and Settino, arXiv:2603.05430."""
