@@ -28,6 +28,7 @@ class Sampled(Engine):
 
     name = "sampled"
     sampled = True
+    takes_general = True
 
     def __post_init__(self) -> None:
         checks.integer("shots", self.shots, at_least=1)
@@ -36,6 +37,8 @@ class Sampled(Engine):
             checks.integer("shadows", self.shadows, at_least=1)
 
     def cost(self, job: Job) -> Cost:
+        if job.machine.monitor is not None:
+            raise Refusal("it samples the final measurement only, not the readings of weak measurements")
         try:
             evolving = choice.plan(job, states=True).cost
         except Refusal as refusal:

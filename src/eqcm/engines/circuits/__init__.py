@@ -2,5 +2,6 @@
 
 from eqcm.engines.circuits.engine import Circuits, Unplugged
 from eqcm.engines.circuits.journal import JobFailed
+from eqcm.engines.circuits.measured import Measured
 
-__all__ = ["Circuits", "JobFailed", "Unplugged"]
+__all__ = ["Circuits", "JobFailed", "Measured", "Unplugged"]

@@ -70,7 +70,7 @@ class Experiment:
         self.engine, self.job, machine = engine, job, job.machine
         self._backend = backend = devices.backend_of(engine.backend, engine.sampler)
         self._target = None if backend is None else backend.target
-        self._device = engine.device if backend is None else backend.name
+        self._device = getattr(backend, "name", "none (standard gates)" if engine.sampler is None else engine.device)
         self._require_qubits()
         self.formula = Formula.build(machine, engine.order)
         self.steps = engine.steps_for(job, self.formula)

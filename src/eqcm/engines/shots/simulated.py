@@ -34,6 +34,7 @@ def measure(job: Job, states: Iterable[Complexes], settings: Settings, shots: in
 def measuring_cost(job: Job, settings: int) -> tuple[float, float]:
     """The seconds and bytes of `measure`."""
     machine, members = job.machine, (2.0 ** mixed_sites(job.patterns)).mean()
+    members = 2.0**machine.sites if machine.general else members
     cells, size = len(job.patterns) * len(machine.times), 2.0**machine.sites
     seconds = cells * (5e-5 + settings * size * (5e-8 + 1e-9 * machine.sites * members))
     return seconds, (64 + machine.sites) * max(size, _OUTCOMES_AT_ONCE) + 64 * cells * len(machine.observables)
