@@ -16,5 +16,6 @@ from .physics import Ising as Ising
 from .physics import Matrix as Matrix
 from .physics import PauliSum as PauliSum
 from .physics import Uniform as Uniform
+from .physics import WeakMeasurements as WeakMeasurements
 from .physics import grid as grid
 from .physics.max_entropy import max_entropy_state as max_entropy_state

@@ -1,6 +1,7 @@
 """The entry point: gathers the commands and turns a user's mistake into one message."""
 
 import importlib
+import logging
 import pkgutil
 import sys
 
@@ -28,7 +29,12 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    messages = logging.getLogger("eqcm")
+    messages.setLevel(logging.INFO)
+    messages.addHandler(logging.StreamHandler())
     try:
-        app()
-    except (ValueError, OSError, ImportError, MemoryError) as error:
+        app()  # ends quietly on a closed pipe and on Ctrl-C
+    except OSError as error:
+        sys.exit(f"eqcm: {error.filename}: {error.strerror}" if error.filename else f"eqcm: {error}")
+    except (ValueError, ImportError, MemoryError) as error:
         sys.exit(f"eqcm: {error}")

@@ -19,6 +19,8 @@ class Entry(NamedTuple):
 
 ENGINES = {
     "dense": Entry("eqcm.engines.dense:Dense"),
+    "chebyshev": Entry("eqcm.engines.chebyshev:Chebyshev"),
+    "batched": Entry("eqcm.engines.batched:Batched"),
     "density": Entry("eqcm.engines.density:Density"),
 }
 

@@ -17,3 +17,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable
         return numba.njit(**options)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A piece of a kernel, compiled into its callers."""
+    return numba.njit(inline="always")(function)

@@ -1,0 +1,61 @@
+"""The engine's face: what a job costs, and expectations or states from the evolved vectors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
+from eqcm.engines.chebyshev.evolution import GROUP, SHARED, Evolution
+from eqcm.engines.chebyshev.operator import LOW_BITS, coupled_bits, register_bits
+from eqcm.engines.ensemble import ensemble, most_mixed
+from eqcm.engines.expansion import most_terms, usual_terms
+from eqcm.engines.measure import Observables
+from eqcm.engines.scale import energy_scale, rounding_error
+
+MAX_SITES = 34
+
+
+@dataclass(frozen=True)
+class Chebyshev(StateEngine):
+    name = "chebyshev"
+    takes_matrix = False
+
+    def cost(self, job: Job) -> Cost:
+        machine = job.machine
+        if machine.sites > MAX_SITES:
+            raise Refusal(f"it holds all 2^sites amplitudes, and takes at most {MAX_SITES} sites")
+        require_precision(job, 4 * rounding_error(job))
+        bits, times, angle = register_bits(machine), len(machine.times), energy_scale(job) * machine.longest_time
+        members = len(ensemble(most_mixed(job.patterns), job.tol).weights)
+        others = sum(len(term.string.sites) > 1 and not term.string.is_diagonal for term in machine.terms)
+        slowdown = (1 if job.tol >= 1e-6 else 1.5) * max(1, 1.3 ** (bits - 18))
+        step = slowdown * (1.4e-11 * bits + 1.2e-10 * others + 3e-11 * (times - 1)) * 2**bits + 1e-8
+        read = 1e-10 * times * len(machine.observables) * 2**bits
+        seconds = len(job.patterns) * (6e-5 + members * (step * usual_terms(0.8 * angle, job.tol) + read))
+        vectors = 8 * max(2**bits, GROUP) * (2 + 2 * times + (3 if members > 1 else 0))
+        tables = 24 * 2 ** (LOW_BITS + coupled_bits(machine).bit_count()) + 24 * times * most_terms(angle)
+        return Cost(seconds, vectors + tables, threaded=2**bits >= 4 * SHARED)
+
+    def run(self, job: Job) -> Expectations:
+        machine = job.machine
+        observables = Observables.of(machine.observables, machine.sites)
+        values = np.zeros((len(job.patterns), len(machine.times), len(machine.observables)))
+        error = np.empty_like(values)
+        with Evolution(job) as evolution:
+            for row, z in enumerate(job.patterns):
+                for part in evolution.parts(z):
+                    measure = partial(observables.measure, part.real, part.imag)
+                    values[row, part.time] += sum(evolution.spread(measure, part.real.size))
+                error[row] = part.error
+        return Expectations(values, error)
+
+    def states(self, job: Job) -> Iterator[Complexes]:
+        times, size = job.machine.times, 2**job.machine.sites
+        with Evolution(job) as evolution:
+            for z in job.patterns:
+                groups: list[list[Complexes]] = [[] for _ in times]
+                for part in evolution.parts(z):
+                    groups[part.time].append((part.real[:, :size] + 1j * part.imag[:, :size]) * part.phase)
+                yield np.array([np.concatenate(group) for group in groups])

@@ -1,0 +1,149 @@
+"""A machine's terms, laid out for the kernels: a real diagonal, plus bands that each flip a fixed set of bits."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqcm.checks import Floats
+from eqcm.engines.jit import kernel
+from eqcm.engines.tiles import MOST_LANES, aligned_empty
+from eqcm.physics import Machine
+from eqcm.physics.pauli import parity_signs
+
+LOW_BITS = MOST_LANES.bit_length() - 1
+_LOW = MOST_LANES - 1
+
+
+class Diagonal(NamedTuple):
+    """D[i] = table[rows[high] + low] + offsets[high], with high, low = divmod(i, MOST_LANES).
+
+    The table has a row for each setting of the high bits that are coupled to low ones: two rows for a chain. So the
+    diagonal stays in cache, where storing it whole would add half as much again to the kernel's memory traffic.
+    """
+
+    table: Floats
+    rows: NDArray[np.int64]
+    offsets: Floats
+
+
+class Bands(NamedTuple):
+    """Band b holds the terms `starts[b]` to `starts[b + 1]`: H[i, i ^ flips[b]] sums their signed coefficients.
+
+    `lane_values` holds each term's coefficient times the signs that depend on the low bits of i.
+    """
+
+    flips: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    signs: NDArray[np.int64]
+    lane_values: Floats
+
+
+def is_complex(machine: Machine) -> bool:
+    return any(term.string.axes.count("Y") % 2 for term in machine.terms)
+
+
+def register_bits(machine: Machine) -> int:
+    """Idle bits on top fill a small register up to one tile."""
+    return max(machine.sites + is_complex(machine), LOW_BITS)
+
+
+def coupled_bits(machine: Machine) -> int:
+    """The mask of the high bits that share a diagonal term with a low bit."""
+    strings = (*(term.string for term in machine.terms if term.string.is_diagonal), *machine.attention_strings)
+    mask = 0
+    for signs in (string.masks(machine.sites)[1] for string in strings):
+        mask |= signs & ~_LOW if signs & _LOW else 0
+    return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """All that the patterns of a job share. `fields[bit]` is the coefficient of X there; `others` is the rest.
+
+    A complex H = A + iB is made real by a spare top bit, as A + iB Y_spare. Started from |0> there, the state's two
+    halves u and v then give the true state as u - iv.
+    """
+
+    bits: int
+    is_complex: bool
+    fields: Floats
+    others: Bands | None
+    bands: Bands
+    fixed_coefficients: Floats
+    slots: NDArray[np.int64]
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, machine: Machine) -> Self:
+        bits, spare = register_bits(machine), 1 << machine.sites
+        fields, diagonal = np.zeros(bits), []
+        bands: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        for term in machine.terms:
+            (flips, signs), phase = term.string.masks(machine.sites), complex(term.string.phase)
+            if phase.imag:
+                flips, signs, phase = flips | spare, signs | spare, phase * 1j
+            (bands[flips] if flips else diagonal).append((signs, term.coefficient * phase.real))
+        others = {}
+        for flips, terms in bands.items():
+            if flips.bit_count() == 1 and not any(signs for signs, _ in terms):
+                fields[flips.bit_length() - 1] = sum(value for _, value in terms)
+            else:
+                others[flips] = terms
+
+        masks = [signs for signs, _ in diagonal] + [s.masks(machine.sites)[1] for s in machine.attention_strings]
+        kept, signs_array = coupled_bits(machine) | _LOW, np.array(masks)
+        # The table and the offsets lie end to end, and each term's coefficient has a slot in one of them.
+        slots = np.where(
+            signs_array & _LOW, _packed(signs_array, kept), 2 ** kept.bit_count() + (signs_array >> LOW_BITS)
+        )
+        rows = _packed(np.arange(0, 2**bits, MOST_LANES), kept)
+        coefficients = np.array([value for _, value in diagonal])
+        return cls(
+            bits,
+            is_complex(machine),
+            fields,
+            _bands(others) if others else None,
+            _bands(bands),
+            coefficients,
+            slots,
+            rows,
+        )
+
+    def diagonal(self, attention: Floats) -> Diagonal:
+        """The diagonal of H0 + H_I, given the coefficients of H_I."""
+        split = self.rows[-1] + MOST_LANES
+        values = np.bincount(self.slots, np.append(self.fixed_coefficients, attention), split + len(self.rows))
+        table, offsets = values[:split], values[split:]
+        _walsh_transform(table)
+        _walsh_transform(offsets)
+        return Diagonal(table, self.rows, offsets)
+
+
+def _packed(indices: NDArray[np.int64], mask: int) -> NDArray[np.int64]:
+    """The bits of `indices` that `mask` selects, moved down next to one another."""
+    packed = indices & _LOW
+    for place, bit in enumerate((bit for bit in range(LOW_BITS, mask.bit_length()) if mask >> bit & 1), LOW_BITS):
+        packed |= (indices >> bit & 1) << place
+    return packed
+
+
+def _bands(bands: dict[int, list[tuple[int, float]]]) -> Bands:
+    terms = [term for band in bands.values() for term in band]
+    signs, values = np.array([signs for signs, _ in terms], np.int64), np.array([value for _, value in terms])
+    lane_values = aligned_empty((len(terms), MOST_LANES), float)
+    lane_values[:] = values[:, None] * parity_signs(signs[:, None] & np.arange(MOST_LANES))
+    return Bands(np.array(list(bands), np.int64), np.cumsum([0, *map(len, bands.values())]), signs & ~_LOW, lane_values)
+
+
+@kernel
+def _walsh_transform(values: Floats) -> None:
+    """Turn the coefficients of the Z strings, indexed by mask, into the diagonal of their sum."""
+    half = 1
+    while half < len(values):
+        for block in range(0, len(values), 2 * half):
+            for i in range(block, block + half):
+                values[i], values[i + half] = values[i] + values[i + half], values[i] - values[i + half]
+        half *= 2
