@@ -4,6 +4,8 @@ from .encoding import Panel as Panel
 from .encoding import Partition as Partition
 from .engines.base import Refusal as Refusal
 from .engines.circuits import Circuits as Circuits
+from .engines.circuits import JobFailed as JobFailed
+from .engines.mps import MatrixProduct as MatrixProduct
 from .engines.sampled import Sampled as Sampled
 from .estimators import EQCMClassifier as EQCMClassifier
 from .estimators import EQCMRegressor as EQCMRegressor
@@ -19,3 +21,6 @@ from .physics import Uniform as Uniform
 from .physics import WeakMeasurements as WeakMeasurements
 from .physics import grid as grid
 from .physics.max_entropy import max_entropy_state as max_entropy_state
+from .workflows.circuits import circuit_cost as circuit_cost
+from .workflows.circuits import export_circuits as export_circuits
+from .workflows.circuits import read_counts as read_counts

@@ -2,11 +2,12 @@
 
 import pkgutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqcm import checks, resources
-from eqcm.engines.base import Cost, Engine, Job, Refusal, StateEngine
+from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, StateEngine
 from eqcm.physics.states import mixed_sites
 
 
@@ -21,6 +22,7 @@ ENGINES = {
     "dense": Entry("eqcm.engines.dense:Dense"),
     "chebyshev": Entry("eqcm.engines.chebyshev:Chebyshev"),
     "batched": Entry("eqcm.engines.batched:Batched"),
+    "mps": Entry("eqcm.engines.mps:MatrixProduct"),
     "density": Entry("eqcm.engines.density:Density"),
 }
 
@@ -32,6 +34,15 @@ class Plan:
     engine: Engine
     cost: Cost
     considered: Mapping[str, Cost | str]
+    fallbacks: tuple[Engine, ...] = ()
+
+    def run(self, job: Job) -> Expectations:
+        """Run all or part of the planned job. An adaptive engine may refuse only now; then the next quickest runs."""
+        *earlier, last = self.engine, *self.fallbacks
+        for engine in earlier:
+            with suppress(Refusal):
+                return engine.run(job)
+        return last.run(job)
 
     def __str__(self) -> str:
         return f"engine: {self.engine.name}\n{_describe(self.considered)}"
@@ -59,8 +70,8 @@ def plan(job: Job, engine: object = "auto", *, states: bool = False) -> Plan:
             f"Ways out: {others}fewer sites (such as windows of the input), a larger tol, or pure inputs (delta=1) on "
             "a chain with nearest-neighbour terms, which can have hundreds of sites."
         )
-    best = min(costs, key=lambda name: costs[name].seconds)
-    return Plan(allowed[best], costs[best], considered)
+    best, *others = sorted(costs, key=lambda name: costs[name].seconds)
+    return Plan(allowed[best], costs[best], considered, tuple(allowed[name] for name in others))
 
 
 def _assess(engine: Engine, job: Job, states: bool) -> Cost | str:

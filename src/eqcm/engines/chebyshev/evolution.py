@@ -66,7 +66,7 @@ class Evolution:
         diagonal = self.operator.diagonal(machine.attention_coefficients(z))
         # Truncation errors fall faster than exponentially, so they make do with a small part of the tolerance.
         left = (self.job.tol - start.error) / (2 if self.operator.is_complex else 1) - self.rounding
-        steps = recurrence(self.operator, diagonal, *self._bounds(diagonal), machine.longest_time, 0.9 * left)
+        steps = recurrence(self.operator, diagonal, *self.bounds(diagonal), machine.longest_time, 0.9 * left)
         expansion = expand(steps.radius, machine.times, left - steps.error)
         error = start.error + (self.rounding + steps.error + expansion.error) * (2 if self.operator.is_complex else 1)
 
@@ -86,7 +86,7 @@ class Evolution:
                     _fold_spare_bit(pair, 2**machine.sites)
                 yield Part(index, pair[0], pair[1], cmath.exp(-1j * steps.centre * time), error)
 
-    def _bounds(self, diagonal: Diagonal) -> tuple[float, float]:
+    def bounds(self, diagonal: Diagonal) -> tuple[float, float]:
         def edges_of(start: int, stop: int) -> Floats:
             edges = np.empty((2, DOUBLE_LANES))
             kernels.spectral_bounds(diagonal, self.operator.bands, start, stop, edges)

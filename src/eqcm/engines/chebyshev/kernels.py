@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
 from eqcm.engines.chebyshev.operator import LOW_BITS, Bands, Diagonal
 from eqcm.engines.jit import inlined, kernel
 from eqcm.engines.measure import parity
