@@ -130,7 +130,7 @@ class Spectrum:
 
     def semicircle_distance(self) -> float:
         """The Kolmogorov-Smirnov distance from the eigenvalues to that law. A Gaussian lies 0.04 from it."""
-        return float(stats.ks_1samp(self.eigenvalues, self.semicircle().cdf, method="asymp").statistic)
+        return semicircle_distance(self.eigenvalues)
 
     def populations(self, X: Any) -> Floats:
         """p_i = <psi_i|rho(z; tau)|psi_i>, of shape (rows, 2^sites), so that y = populations @ eigenvalues.
@@ -180,6 +180,12 @@ class Spectrum:
     def sectors_by_class(self, X: Any, y: ArrayLike, edge: float = 0.1) -> dict[Any, Sectors]:
         """The means of `sectors` over the rows of each class."""
         return {label: Sectors(*m.tolist()) for label, m in class_means(np.transpose(self.sectors(X, edge)), y).items()}
+
+
+def semicircle_distance(levels: Floats) -> float:
+    """For ascending levels."""
+    expected = stats.semicircular.cdf(levels, levels.mean(), 2 * levels.std())
+    return float(np.abs(expected - (np.arange(len(levels)) + 0.5) / len(levels)).max() + 0.5 / len(levels))
 
 
 def class_means(values: Floats, y: ArrayLike) -> dict[Any, Floats]:

@@ -28,7 +28,8 @@ def plot_populations(ax: Axes, spectrum: Spectrum, X: Any, y: ArrayLike, edge: f
     marks = [ax.plot(spectrum.eigenvalues, p, ".", color=_colour(n), ms=4)[0] for n, p in enumerate(means.values())]
     ax.axhline(1 / len(spectrum.eigenvalues), color="black", linewidth=0.6, linestyle=":")
     _shade_edges(ax, spectrum, edge)
-    _class_legend(ax, marks, means)
+    ax.set_ylim(0, 1.25 * ax.get_ylim()[1])
+    _class_legend(ax, marks, means, ncols=3, loc="upper center", columnspacing=0.8)
     return finish(ax, r"eigenvalue $\lambda_i$", "mean population $p_i$")
 
 
@@ -67,8 +68,8 @@ def _shade_edges(ax: Axes, spectrum: Spectrum, edge: float) -> None:
     ax.fill_between(levels, 0, 1, where=outer.tolist(), color="0.92", zorder=0, transform=ax.get_xaxis_transform())
 
 
-def _class_legend(ax: Axes, handles: list[Any], labels: Any) -> None:
-    for text in ax.legend(handles, list(map(shorten, labels)), frameon=False).get_texts():
+def _class_legend(ax: Axes, handles: list[Any], labels: Any, **placing: Any) -> None:
+    for text in ax.legend(handles, list(map(shorten, labels)), frameon=False, **placing).get_texts():
         text.set_parse_math(False)
 
 
