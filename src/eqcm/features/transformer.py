@@ -94,7 +94,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Floats:
-        found, rows = self._fit_distinct(X)
+        found, rows = self._learn(self._fit(X))
         return found.values[rows]
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -103,7 +103,11 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def fit_measure(self, X: ArrayLike) -> Expectations:
         """`fit_transform`, with each value's error."""
-        return take(*self._fit_distinct(X))
+        return take(*self._learn(self._fit(X)))
+
+    def partial_fit_measure(self, X: ArrayLike) -> Expectations:
+        """`fit_measure` for further training rows: the machine stays, and only new patterns are evolved and kept."""
+        return take(*self._learn(self._checked(X, reset=False) if hasattr(self, "machine_") else self._fit(X)))
 
     def measure(self, X: ArrayLike) -> Expectations:
         """`transform`, with each value's error."""
@@ -171,26 +175,30 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         self.table_: Table | None = None
         return z
 
-    def _fit_distinct(self, X: ArrayLike) -> tuple[Expectations, NDArray[np.intp]]:
-        z = self._fit(X)
-        first, rows = distinct(z)
-        found = self._evolve(z[first], _TRAINING)
-        if not found.sampled:
-            room = max(_TABLE_BYTES // (2 * found.values[0].nbytes + z[0].nbytes), 1)
-            commonest = np.argsort(-np.bincount(rows), kind="stable")[:room]
-            self.table_ = Table(z[first[commonest]], take(found, commonest))
-        return found, rows
+    def _learn(self, z: Floats) -> tuple[Expectations, NDArray[np.intp]]:
+        known, rows = self._look_up(z, _TRAINING)
+        if not known.features.sampled:
+            room = max(_TABLE_BYTES // (2 * known.features.values[0].nbytes + z[0].nbytes), 1)
+            commonest = np.argsort(-np.bincount(rows, minlength=len(known.patterns)), kind="stable")[:room]
+            self.table_ = Table(known.patterns[commonest], take(known.features, commonest))
+        return known.features, rows
 
     def _measure_distinct(self, X: ArrayLike) -> tuple[Expectations, NDArray[np.intp]]:
-        z = self._checked(X, reset=False)
+        known, rows = self._look_up(self._checked(X, reset=False), _PREDICTION)
+        return known.features, rows
+
+    def _look_up(self, z: Floats, draw: int) -> tuple[Table, NDArray[np.intp]]:
+        """`table_` with the patterns of z that it lacks, and the place in it of each row of z."""
         first, rows = distinct(z)
-        if self.table_ is None:
-            return self._evolve(z[first], _PREDICTION), rows
-        found, places = self.table_.features, self.table_.find(z[first])
+        known, patterns = self.table_, z[first]
+        if known is None:
+            return Table(patterns, self._evolve(patterns, draw)), rows
+        places = known.find(patterns)
         if (new := places < 0).any():
-            places[new] = len(found.values) + np.arange(new.sum())
-            found = concatenate([found, self._evolve(z[first[new]], _PREDICTION)])
-        return found, places[rows]
+            places[new] = len(known.patterns) + np.arange(new.sum())
+            features = concatenate([known.features, self._evolve(patterns[new], draw)])
+            known = Table(np.concatenate([known.patterns, patterns[new]]), features)
+        return known, places[rows]
 
     def _evolve(self, patterns: Floats, draw: int) -> Expectations:
         job = self._job(columns.probing(self.machine_), patterns, draw)
