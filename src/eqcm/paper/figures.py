@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import confusion_matrix
 
 from eqcm.checks import Floats
@@ -65,25 +66,26 @@ def experiment_figure(experiments: Sequence[Experiment], drawn: Draw) -> Figure:
         model = experiment.model(drawn.goe_seed).fit(sample.train, sample.train_labels)
         plot_weights(weights, model).set_title(f"({next(letters)}) {experiment.title}")
         indices = model.decision_function(sample.train), model.decision_function(sample.test)
-        reach = np.ceil(max(np.abs(np.concatenate(indices)).max(), 1) / _BIN_WIDTH)
-        edges = _BIN_WIDTH * np.arange(-reach, reach + 1)  # no bar straddles the decision at 0
         parts = zip(histograms, ("Training", "Test"), indices, (sample.train_labels, sample.test_labels), strict=True)
         for ax, part, index, labels in parts:
-            _plot_verdicts(ax, index, labels, edges, experiment)
+            _plot_verdicts(ax, index, labels, experiment)
             ax.set_title(f"({next(letters)}) {part}: {np.mean((index > 0) == labels):.1%} right")
     return figure
 
 
-def _plot_verdicts(ax: Axes, index: Floats, labels: Any, edges: Floats, experiment: Experiment) -> None:
+def _plot_verdicts(ax: Axes, index: Floats, labels: Any, experiment: Experiment) -> None:
+    reach = np.ceil(max(np.abs(index).max(), 1) / _BIN_WIDTH)
+    edges = _BIN_WIDTH * np.arange(-reach, reach + 1)  # no bar straddles the decision at 0
     rival, short = _RIVALS[experiment.rival]
     plot_index(ax, index, np.where(labels, "Italian", rival), [rival, "Italian"], edges)
     tallest = [np.histogram(index[side], edges)[0].max() for side in (~labels, labels)]
     # Leave room above the bars for the matrix on the left and the legend on the right.
     ax.set(xlim=edges[[0, -1]], ylim=(0, max(2.0 * tallest[0], 1.3 * tallest[1])), ylabel="words")
+    ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 5, 10]))
     if legend := ax.get_legend():
         legend.set_loc("upper right")
     with matplotlib.rc_context({"font.size": 7, "xtick.labelsize": 6.5, "ytick.labelsize": 6.5, "axes.labelpad": 1}):
-        inset = ax.inset_axes((0.2, 0.68, 0.27, 0.3))
+        inset = ax.inset_axes((0.19, 0.68, 0.25, 0.3))
         inset.set_in_layout(False)
         plot_confusion(inset, confusion_matrix(labels, index > 0), [short, "It."])
         inset.tick_params(labelsize=6.5, pad=1.5)

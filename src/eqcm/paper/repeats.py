@@ -19,6 +19,7 @@ from eqcm.estimators.presets import ALPHA
 from eqcm.paper.experiments import EXPERIMENTS, REFERENCES, Draw, Experiment, draw
 from eqcm.paper.words import LENGTH, Rival, Sample, WordLists
 from eqcm.progress import progress
+from eqcm.readout.calibration import class_targets
 from eqcm.readout.ridge import Problem, fixed_ridge
 
 # Seven two-bin symbols make 128 patterns, so a machine is a table that its experiments share.
@@ -94,7 +95,9 @@ def _run(
 def _accuracies(features: Floats, sample: Sample) -> tuple[float, float]:
     """Fit Eq. 12 on the training rows, which come first, and score both parts."""
     rows = len(sample.train)
-    problem = Problem(features[:rows], sample.train_labels[:, None] - 0.5, np.ones(rows), np.zeros(rows, np.uint64))
+    problem = Problem(
+        features[:rows], class_targets(sample.train_labels.astype(np.intp), 2), np.ones(rows), np.zeros(rows, np.uint64)
+    )
     italian = features @ fixed_ridge(problem, ALPHA).coef[0] > 0
     return float(np.mean(italian[:rows] == sample.train_labels)), float(np.mean(italian[rows:] == sample.test_labels))
 

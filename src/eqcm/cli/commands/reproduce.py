@@ -17,7 +17,7 @@ def reproduce(
     repeats: Annotated[int, typer.Option(min=1, metavar="N", help="Draws of the words and of the GOE.")] = 100,
     italian: Annotated[Path | None, option("FILE", "Your own Italian dictionary, one word a line.")] = None,
     english: Annotated[Path | None, option("FILE", "Your own English dictionary, one word a line.")] = None,
-    out: Annotated[Path | None, option("DIR", "Draw the figures into this folder, as PDF and PNG.")] = None,
+    out: Annotated[Path | None, option("DIR", "Draw Figures 2-4 and those of Sec. 7 here, as PDF and PNG.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Seeds every draw.")] = 0,
     as_json: Json = False,
 ) -> None:
@@ -34,9 +34,7 @@ def reproduce(
     lists = WordLists.read(italian, english)
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
-    print(
-        f"{repeats} draws from {len(lists.italian):,} Italian and {len(lists.english):,} English words", file=sys.stderr
-    )
+    print(f"Drawing from {len(lists.italian):,} Italian and {len(lists.english):,} English words", file=sys.stderr)
 
     from eqcm.paper import repeats as experiments
 
@@ -46,9 +44,10 @@ def reproduce(
     else:
         _print_tables(records)
     if out is not None:
-        from eqcm.paper.figures import draw_figures
+        from eqcm.paper import figures, spectral
 
-        print(f"Drew {', '.join(path.name for path in draw_figures(lists, out, seed))} in {out}", file=sys.stderr)
+        for part in (figures, spectral):
+            print(f"Wrote {', '.join(p.name for p in part.draw_figures(lists, out, seed))} in {out}", file=sys.stderr)
 
 
 def _print_tables(records: list[dict[str, Any]]) -> None:

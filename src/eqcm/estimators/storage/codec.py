@@ -50,9 +50,9 @@ class Packer:
         return {"type": name, "arguments": self._each(arguments), "fitted": self._each(fitted)}
 
     def _record(self, record: Any) -> dict[str, Any]:
-        name = _name_of(type(record))
         if hasattr(record, "portable"):  # drops live back ends, and their credentials with them
             record = record.portable()
+        name = _name_of(type(record))
         fields = getattr(record, "_fields", None) or [f.name for f in dataclasses.fields(record) if f.init]
         return {"type": name, "arguments": self._each({field: getattr(record, field) for field in fields})}
 
@@ -122,7 +122,6 @@ def _class_named(name: str) -> Any:
     return pkgutil.resolve_name(LOCATIONS[name])
 
 
-@cache
 def _name_of(kind: type) -> str:
     for name, location in LOCATIONS.items():
         if location.endswith(f":{kind.__name__}") and _class_named(name) is kind:
