@@ -32,7 +32,8 @@ class Kind(NamedTuple):
 
 
 KINDS = [
-    Kind("Pure chain", CHAIN, 1, 1e-6, {quspin_lanczos: 19, scipy_sparse: 15}, {9: 128, 11: 64, 13: 32, 15: 16, 17: 4, 19: 2, 21: 1}),
+    Kind("Pure chain", CHAIN, 1, 1e-6, {quspin_lanczos: 19, scipy_sparse: 15},
+         {9: 128, 11: 64, 13: 32, 15: 16, 17: 4, 19: 2, 21: 1}),
     Kind("Mixed chain", CHAIN, 0.9, 1e-6, {scipy_dense: 11}, {7: 16, 9: 4, 11: 2}),
     Kind("GOE", DENSE, 1, 1e-6, {scipy_dense: 11}, {6: 64, 8: 128, 9: 128, 11: 64}),
     Kind("Long chain", CHAIN, 1, 1e-3, {tenpy_tebd: 80}, {30: 16, 80: 8, 300: 4}),

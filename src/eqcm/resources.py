@@ -15,7 +15,7 @@ _CONTROL_GROUPS = (
 _MEMBERSHIP = Path("/proc/self/cgroup")
 
 # Asking the system takes longer than a job this small does.
-_NEGLIGIBLE_BYTES = 2**25
+_NEGLIGIBLE_BYTES = 2**26
 
 
 def available_memory() -> int:

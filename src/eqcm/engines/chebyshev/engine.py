@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -33,7 +34,10 @@ class Chebyshev(StateEngine):
         slowdown = (1 if job.tol >= 1e-6 else 1.5) * max(1, 1.3 ** (bits - 18))
         step = slowdown * (1.4e-11 * bits + 1.2e-10 * others + 3e-11 * (times - 1)) * 2**bits + 1e-8
         read = 1e-10 * times * len(machine.observables) * 2**bits
-        seconds = len(job.patterns) * (6e-5 + members * (step * usual_terms(0.8 * angle, job.tol) + read))
+        seconds = len(job.patterns) * (
+            (1e-5 if members == 1 and bits <= 10 else 8e-5)
+            + members * (step * usual_terms(0.8 * angle, job.tol) + read)
+        )
         vectors = 8 * max(2**bits, GROUP) * (2 + 2 * times + (3 if members > 1 else 0))
         tables = 24 * 2 ** (LOW_BITS + coupled_bits(machine).bit_count()) + 24 * times * most_terms(angle)
         return Cost(seconds, vectors + tables, threaded=2**bits >= 4 * SHARED)
@@ -44,18 +48,17 @@ class Chebyshev(StateEngine):
         values = np.zeros((len(job.patterns), len(machine.times), len(machine.observables)))
         error = np.empty_like(values)
         with Evolution(job) as evolution:
-            for row, z in enumerate(job.patterns):
-                for part in evolution.parts(z):
-                    measure = partial(observables.measure, part.real, part.imag)
-                    values[row, part.time] += sum(evolution.spread(measure, part.real.size))
-                error[row] = part.error
+            for part in evolution.parts():
+                for row, real, imag in zip(part.patterns, part.real, part.imag, strict=True):
+                    values[row, part.time] += sum(evolution.spread(partial(observables.measure, real, imag), real.size))
+                    error[row] = part.error
         return Expectations(values, error)
 
     def states(self, job: Job) -> Iterator[Complexes]:
         times, size = job.machine.times, 2**job.machine.sites
         with Evolution(job) as evolution:
-            for z in job.patterns:
-                groups: list[list[Complexes]] = [[] for _ in times]
-                for part in evolution.parts(z):
-                    groups[part.time].append((part.real[:, :size] + 1j * part.imag[:, :size]) * part.phase)
-                yield np.array([np.concatenate(group) for group in groups])
+            for _, parts in groupby(evolution.parts(), key=lambda part: part.patterns):
+                at_time: list[list[Complexes]] = [[] for _ in times]
+                for part in parts:
+                    at_time[part.time].append((part.real[..., :size] + 1j * part.imag[..., :size]) * part.phase)
+                yield from np.stack([np.concatenate(members, axis=1) for members in at_time], axis=1)

@@ -15,21 +15,27 @@ from eqcm.engines.base import Job
 from eqcm.engines.chebyshev import kernels
 from eqcm.engines.chebyshev.operator import Diagonal, Operator
 from eqcm.engines.chebyshev.precision import Recurrence, recurrence
-from eqcm.engines.ensemble import ensemble
+from eqcm.engines.ensemble import Ensemble, ensemble
 from eqcm.engines.expansion import expand
 from eqcm.engines.scale import rounding_error
 from eqcm.engines.tiles import DOUBLE_LANES, MOST_LANES, aligned_empty
+from eqcm.physics.states import basis_index, mixed_sites
 
 GROUP = 2**15  # amplitudes that a thread takes at once from the members of a small register
 SHARED = 2**19  # from this size on, a single step is long enough to share among threads
+_SMALL = 2**10
 _CALL = 2**27  # amplitude updates between two looks at Ctrl-C
 
 T = TypeVar("T")
 
 
 class Part(NamedTuple):
-    """Some members' vectors at `times[time]`: phase * (real + i imag), of shape (members, size), weights included."""
+    """Vectors phase * (real + i imag) at `times[time]`, weights included, of shape (patterns, members, size).
 
+    They are some of the members of one pattern, or the only members of several.
+    """
+
+    patterns: range
     time: int
     real: Floats
     imag: Floats
@@ -61,8 +67,21 @@ class Evolution:
         futures = [self.pool.submit(work, *share) for share in others]
         return [work(*own), *(future.result() for future in futures)]
 
-    def parts(self, z: Floats) -> Iterator[Part]:
-        machine, start = self.job.machine, ensemble(z, self.job.tol)
+    def parts(self) -> Iterator[Part]:
+        """The evolved vectors, pattern after pattern."""
+        patterns = self.job.patterns
+        # Setting up takes longer than evolving a small pure state, so such patterns share it, and one interval.
+        together = GROUP // self.size if self.size <= _SMALL and not mixed_sites(patterns).any() else 1
+        for first in range(0, len(patterns), together):
+            rows = range(len(patterns))[first : first + together]
+            z = patterns[first : first + together]
+            if together == 1:
+                yield from self._evolved(rows, z, ensemble(z[0], self.job.tol))
+            else:
+                yield from self._evolved(rows, z, Ensemble(z[0], basis_index(z), np.ones(len(z)), 0.0))
+
+    def _evolved(self, rows: range, z: Floats, start: Ensemble) -> Iterator[Part]:
+        machine = self.job.machine
         diagonal = self.operator.diagonal(machine.attention_coefficients(z))
         # Truncation errors fall faster than exponentially, so they make do with a small part of the tolerance.
         left = (self.job.tol - start.error) / (2 if self.operator.is_complex else 1) - self.rounding
@@ -77,14 +96,15 @@ class Evolution:
             vectors = aligned_empty((2, len(amplitudes), self.size), steps.dtype)
             vectors.fill(0)
             start.write(first, vectors[0], steps.unit)
-            sums = self._sums(vectors, steps, weights, share=len(amplitudes) / len(start.weights))
+            sums = self._sums(vectors, steps, weights, share=len(rows) * len(amplitudes) / len(start.weights))
             del vectors
             for index, time in enumerate(machine.times):
                 pair = sums[index] if steps.dtype is np.float64 else aligned_empty(sums[index].shape, float)
                 np.multiply(sums[index], amplitudes, out=pair)
                 if self.operator.is_complex:
                     _fold_spare_bit(pair, 2**machine.sites)
-                yield Part(index, pair[0], pair[1], cmath.exp(-1j * steps.centre * time), error)
+                real, imag = pair.reshape(2, len(rows), -1, self.size)
+                yield Part(rows, index, real, imag, cmath.exp(-1j * steps.centre * time), error)
 
     def bounds(self, diagonal: Diagonal) -> tuple[float, float]:
         def edges_of(start: int, stop: int) -> Floats:
@@ -92,7 +112,9 @@ class Evolution:
             kernels.spectral_bounds(diagonal, self.operator.bands, start, stop, edges)
             return edges
 
-        below, above = np.concatenate(self.spread(edges_of, self.size), axis=1).max(axis=1).tolist()
+        below, above = (
+            np.concatenate(self.spread(edges_of, len(diagonal.rows) * MOST_LANES), axis=1).max(axis=1).tolist()
+        )
         return -below, above
 
     def _sums(self, vectors: NDArray[Any], steps: Recurrence, weights: NDArray[Any], share: float) -> NDArray[Any]:

@@ -80,10 +80,12 @@ def advance(
 
     v_k is `vectors[k % 2]`, of shape (members, size). Steps 2 and 3 of every four add both v_k and v_(k-2), with their
     weights, to `sums[time, k % 2]`, which halves the traffic to the sums. Several steps need whole members.
+    `diagonal` is one for all members, or one for each.
     """
     width, size, plane = lanes(vectors), vectors.shape[2], vectors.shape[1] * vectors.shape[2]
     table, span = diagonal.table, min(size, stop - start)
     for member in range(start, stop, span):
+        first_high = ((member & -size) >> LOW_BITS) % len(diagonal.rows)
         for k in range(first_step, last_step):
             target = (k & 1) * plane
             source = plane - target
@@ -91,7 +93,7 @@ def advance(
             begin, stride = (member + span - width, -width) if k & 1 else (member, width)
             for tile in range(span // width):
                 i = begin + tile * stride
-                high = (i & size - 1) >> LOW_BITS
+                high = first_high + ((i & size - 1) >> LOW_BITS)
                 own = cast_for(load(vectors, source + i), table)
                 product = cast_for(flip_sum(vectors, source + i, fields), table)
                 if others is not None:

@@ -113,13 +113,12 @@ class Operator:
         )
 
     def diagonal(self, attention: Floats) -> Diagonal:
-        """The diagonal of H0 + H_I, given the coefficients of H_I."""
-        split = self.rows[-1] + MOST_LANES
-        values = np.bincount(self.slots, np.append(self.fixed_coefficients, attention), split + len(self.rows))
-        table, offsets = values[:split], values[split:]
-        _walsh_transform(table)
-        _walsh_transform(offsets)
-        return Diagonal(table, self.rows, offsets)
+        """The diagonal of H0 + H_I, given the coefficients of H_I. Those of several patterns lie end to end."""
+        attention, split = np.atleast_2d(attention), self.rows[-1] + MOST_LANES
+        values = np.zeros((len(attention), split + len(self.rows)))
+        _fill_diagonals(values, split, self.slots, self.fixed_coefficients, attention)
+        rows = self.rows + split * np.arange(len(attention))[:, None]
+        return Diagonal(values[:, :split].ravel(), rows.ravel(), values[:, split:].ravel())
 
 
 def _packed(indices: NDArray[np.int64], mask: int) -> NDArray[np.int64]:
@@ -139,11 +138,16 @@ def _bands(bands: dict[int, list[tuple[int, float]]]) -> Bands:
 
 
 @kernel
-def _walsh_transform(values: Floats) -> None:
-    """Turn the coefficients of the Z strings, indexed by mask, into the diagonal of their sum."""
-    half = 1
-    while half < len(values):
-        for block in range(0, len(values), 2 * half):
-            for i in range(block, block + half):
-                values[i], values[i + half] = values[i] + values[i + half], values[i] - values[i + half]
-        half *= 2
+def _fill_diagonals(values: Floats, split: int, slots: NDArray[np.int64], fixed: Floats, attention: Floats) -> None:
+    for pattern in range(len(values)):
+        row = values[pattern]
+        for term in range(len(slots)):
+            row[slots[term]] += fixed[term] if term < len(fixed) else attention[pattern, term - len(fixed)]
+        # A Walsh transform turns the coefficients of Z strings, indexed by mask, into the diagonal of their sum.
+        for start, stop in ((0, split), (split, len(row))):
+            half = 1
+            while half < stop - start:
+                for block in range(start, stop, 2 * half):
+                    for i in range(block, block + half):
+                        row[i], row[i + half] = row[i] + row[i + half], row[i] - row[i + half]
+                half *= 2
