@@ -27,7 +27,7 @@ def classical_views(train: Inputs, test: Inputs) -> dict[str, Pair]:
     views: dict[str, list[Pair]] = {"one-hot columns": [], "ranked columns": []}
     for seen, new in zip(train.columns, test.columns, strict=True):
         ordered, few = seen.kind != "category", len(np.unique(seen.values)) <= _FEW_VALUES
-        one_hot = _counts(*((np.arange(len(c.values)), c.hashes()) for c in (seen, new)), sizes)  # type: ignore[call-arg]
+        one_hot = _counts((np.arange(sizes[0]), seen.hashes()), (np.arange(sizes[1]), new.hashes()), sizes)
         ranked = (_ranks(seen, seen), _ranks(seen, new)) if ordered else one_hot
         views["one-hot columns"].append(one_hot if few else ranked)
         views["ranked columns"].append(ranked)
@@ -37,7 +37,7 @@ def classical_views(train: Inputs, test: Inputs) -> dict[str, Pair]:
 def _grams(rows: Sequences) -> Terms:
     """Runs of one to three symbols, where a row's start and end count as symbols."""
     edges = np.repeat(rows.offsets, 2)[1:-1]
-    symbols = np.insert(hash_symbols(rows.alphabet)[rows.codes], edges, np.tile(np.uint64([1, 2]), len(rows)))
+    symbols = np.insert(hash_symbols(rows.alphabet)[rows.codes], edges, np.tile(np.array([1, 2], np.uint64), len(rows)))
     owner = np.repeat(np.arange(len(rows)), rows.lengths + 2)
     keys, owners, found = symbols, [owner], [symbols]
     for shift in (1, 2):
@@ -68,7 +68,7 @@ def _counts(train: Terms, test: Terms, sizes: tuple[int, int]) -> Pair:
 def _ranks(seen: Column, column: Column) -> csr_matrix:
     """The share of training values below and above each value, and whether it is missing."""
     ordered, missing = np.sort(seen.values[~np.isnan(seen.values)]), np.isnan(column.values)
-    below = sum(np.searchsorted(ordered, column.values, side) for side in ("left", "right")) / max(1, 2 * len(ordered))  # type: ignore[call-overload]
+    below = sum(np.searchsorted(ordered, column.values, side) for side in ("left", "right")) / max(1, 2 * len(ordered))
     rank = np.where(missing, 0.5, below)
     return csr_matrix(np.column_stack([rank, 1 - rank, missing]))
 

@@ -1,7 +1,7 @@
 """95% intervals for metrics, and for the difference between two models on the same rows.
 
 Each draw gives every independent unit of rows a random exponential weight (the Bayesian bootstrap), and adds half
-a row of each outcome. For independent rows that is the Jeffreys interval, so a perfect score still has a width.
+a unit of each outcome. For independent rows that is the Jeffreys interval, so a perfect score still has a width.
 """
 
 import warnings
@@ -46,12 +46,12 @@ def metric_draws(
 
     A model has one `Guess` for each row of `folds`, which has shape (repeats, rows).
     """
-    rng = np.random.default_rng(seed)
+    rng, count = np.random.default_rng(seed), units.max() + 1
     batches = int(np.clip(_WORK // len(truth), 200, 1_000)) // _BATCH
     scorers = {name: _Scorer(repeats, truth, folds) for name, repeats in guesses.items()}
     found = {name: [scorer(np.ones((1, len(truth))), None)] for name, scorer in scorers.items()}
     for _ in range(batches):
-        weights = rng.standard_exponential((_BATCH, units.max() + 1))[:, units]
+        weights = rng.standard_exponential((_BATCH, count))[:, units] * (count / len(units))  # a mean unit weighs 1
         for name, scorer in scorers.items():
             found[name].append(scorer(weights, rng))
     return {name: {key: np.concatenate([p[key] for p in parts]) for key in parts[0]} for name, parts in found.items()}

@@ -29,7 +29,7 @@ class RunOptions:
 
     def applied_to(self, model: Any) -> Any:
         """Set the cores and the cache of a model, fitted or not."""
-        cache = None if self.cache is None else str(self.cache)
+        cache = None if self.cache is None else str(self.cache.expanduser().absolute())  # workers start elsewhere
         if hasattr(model, "features_"):
             model.features_.set_params(n_jobs=self.jobs, cache=cache)
         elif cache is not None:

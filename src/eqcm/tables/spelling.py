@@ -33,4 +33,4 @@ def known_spellings(values: Iterable[str], known: Iterable[str], keep_case: bool
 
 
 def _key(value: str, keep_case: bool) -> str:
-    return unicodedata.normalize("NFC", value) if keep_case or GENOTYPE.fullmatch(value) else folded(value)
+    return unicodedata.normalize("NFC", value) if keep_case or GENOTYPE.fullmatch(value) else folded(value) or value

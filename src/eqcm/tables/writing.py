@@ -15,7 +15,7 @@ FORMULA = r"(^|[;\t])(\s*[=+@-])"
 def write_csv(columns: Mapping[str, Any] | pa.Table, out: IO[bytes], header: bool = True) -> None:
     """Write columns (lists, NumPy or Arrow arrays) as UTF-8 CSV.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay as they are.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers and bare signs stay as they are.
     """
     table = columns if isinstance(columns, pa.Table) else pa.table(dict(columns))
     if header:
@@ -43,7 +43,7 @@ def _cells(column: pa.Array) -> pa.Array:
         risky = pc.match_substring_regex(text, FORMULA)
         if risky.true_count:
             defused = pc.replace_substring_regex(text, FORMULA, r"\1'\2")
-            text = pc.if_else(pc.or_(is_number(text), pc.equal(text, "-")), text, defused)
+            text = pc.if_else(pc.or_(is_number(text), pc.match_substring_regex(text, "^[+-]+$")), text, defused)
     if any(mark in raw for mark in b',"\n\r'):
         wrapped = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         text = pc.if_else(pc.match_substring_regex(text, '[,"\n\r]'), wrapped, text)

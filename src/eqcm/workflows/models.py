@@ -31,7 +31,7 @@ def build_model(
     """A preset with its settings changed. `threshold` and the frequency bins refer to the class `positive`."""
     checks.choice("--preset", preset, PRESETS)
     checks.integer("--seed", seed)
-    model: Any = {"panel": EQCMClassifier, "ising": presets.ising, "goe": lambda: presets.goe(seed=seed)}[preset]()
+    model: Any = {"panel": EQCMClassifier(), "ising": presets.ising(), "goe": presets.goe(seed=seed)}[preset]
     if regression:
         if (positive, class_weight, threshold) != (None, None, None):
             raise ValueError("--positive, --class-weight and --threshold are for classes, and not for --regression.")

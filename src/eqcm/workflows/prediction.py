@@ -1,6 +1,7 @@
 """From a file of any length to a file of decisions."""
 
 import copy
+import logging
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +15,9 @@ from eqcm.estimators import load
 from eqcm.tables import FileFormat, Schema, Table, read_chunks, write_csv
 from eqcm.tables.reading import Source
 from eqcm.workflows.models import threshold_for
-from eqcm.workflows.saved import index_sign, schema_of, with_columns
+from eqcm.workflows.saved import index_sign, positive_class, schema_of, with_columns
+
+log = logging.getLogger(__name__)
 
 
 def predict_file(
@@ -36,7 +39,10 @@ def predict_file(
     model = with_decision_rule(model, threshold, target_precision)
     schema, count = schema_of(model, sequence), 0
     for number, chunk in enumerate(_chunks(data, schema, file_format)):
-        write_csv(with_columns(chunk, _answers(model, schema, chunk, all_classes)), out, header=number == 0)
+        answers = _answers(model, schema, chunk, all_classes)
+        if number == 0:
+            _tell(model, schema, chunk)
+        write_csv(with_columns(chunk, answers), out, header=number == 0)
         out.flush()
         count += len(chunk)
     return count
@@ -52,6 +58,13 @@ def with_decision_rule(model: Any, threshold: float | None, target_precision: fl
     if target_precision is not None:
         model.target_precision = target_precision
     return model
+
+
+def _tell(model: Any, schema: Schema, chunk: Table) -> None:
+    read = {"lines": "one string a line, without a header", "fasta": "FASTA"}.get(chunk.kind, schema.describe())
+    positive = positive_class(model)
+    meaning = "" if positive is None else f" The index and probability are those of {positive!r}."
+    log.info("%s: reading %s.%s", chunk.source, read, meaning)
 
 
 def _chunks(data: Source, schema: Schema, file_format: FileFormat | None) -> Iterator[Table]:
