@@ -49,11 +49,13 @@ class Blocks:
         touched = {self.places[site][0] for site in support}
         return max(touched) - min(touched) <= 1 or (self.ring and touched == {0, self.count - 1})
 
-    def is_plain_chain(self, machine: Machine) -> bool:
-        """Whether every coupling joins consecutive slots, so that two steps part a block's outer couplings."""
+    def splitting_order(self, machine: Machine) -> int:
+        """The order of a plain step. It rises with the number of terms that it takes to cross a block."""
         slots = {site: self.size * block + slot for site, (block, slot) in self.places.items()}
-        lengths = (abs(slots[first] - slots[second]) for first, second in _couplings(machine))
-        return all(length in (1, self.count * self.size - 1) for length in lengths)
+        lengths = {abs(slots[first] - slots[second]) for first, second in _couplings(machine)}
+        if lengths - {1, self.count * self.size - 1}:
+            return 2
+        return 6 if all(term.string.is_diagonal or len(term.string.sites) < 2 for term in machine.terms) else 4
 
 
 def arrange(machine: Machine) -> Blocks:

@@ -48,7 +48,7 @@ def estimate_cost(job: Job, blocks: Blocks, max_bond: int) -> Cost:
 def _pilot(job: Job, blocks: Blocks, hamiltonians: PairHamiltonians, z: Floats) -> tuple[Splitting, Floats]:
     """The pattern's splitting, and its bond dimensions at the pilot's level."""
     spectra, time = hamiltonians.spectra(z), job.machine.longest_time
-    splitting = Splitting.probe(spectra, blocks.is_plain_chain(job.machine))
+    splitting = Splitting.probe(spectra, blocks.splitting_order(job.machine))
     levels.require_few_steps(splitting, time, job.tol)
     settings = levels.settings(_PILOT_LEVEL, splitting, time, _PILOT_BOND)
     reached = min(time, _PILOT_STEPS * settings.step)

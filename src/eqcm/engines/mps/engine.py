@@ -19,7 +19,6 @@ from eqcm.engines.mps.splitting import Splitting
 from eqcm.engines.scale import rounding_error
 from eqcm.physics import PauliString
 
-_SAFETY = 1.5
 _BOND_GROWTH = 1.15  # bonds widen by more than this from one level to the next
 
 
@@ -60,7 +59,7 @@ class _Solver:
     def __init__(self, job: Job, max_bond: int) -> None:
         machine = job.machine
         self._job, self._max_bond, self._blocks = job, max_bond, arrange(machine)
-        self._plain_chain = self._blocks.is_plain_chain(machine)
+        self._order = self._blocks.splitting_order(machine)
         self._hamiltonians = PairHamiltonians(machine, self._blocks)
         # Two runs can agree on a few observables by chance, so they are always compared on every spin as well.
         spins = (PauliString(axis, (site,)) for axis in "XYZ" for site in range(machine.sites))
@@ -72,7 +71,7 @@ class _Solver:
     def solve(self, z: Floats) -> tuple[Floats, float]:
         """The values of one pattern, and their error."""
         tol, spectra = self._job.tol, self._hamiltonians.spectra(z)
-        evolution, splitting = Evolution(z, self._blocks, spectra), Splitting.probe(spectra, self._plain_chain)
+        evolution, splitting = Evolution(z, self._blocks, spectra), Splitting.probe(spectra, self._order)
         levels.require_few_steps(splitting, self._job.machine.longest_time, tol)
         runs: dict[int, Floats] = {}
         level, ceiling = levels.first_level(tol), levels.level_for(self._rounding) + 3
@@ -89,7 +88,7 @@ class _Solver:
                 continue
             if level - 1 in runs:
                 difference = float(np.abs(runs[level] - runs[level - 1]).max())
-                error = max(_SAFETY * difference, levels.nominal_error(level), self._rounding)
+                error = max(levels.checked_error(level, difference), self._rounding)
                 if error <= tol:
                     self._job.tick(self._unreported)
                     return runs[level], error

@@ -58,7 +58,7 @@ def advance(
         bonds[right] = rank
         work += pair.size * (d * d + 3 * rank)
 
-    entries, end = np.empty(sum([len(tensor) for tensor in tensors]), np.complex128), 0  # noqa: C419
+    entries, end = np.empty(sum([len(tensor) for tensor in tensors]), np.complex128), 0
     for tensor in tensors:
         for index in range(len(tensor)):
             entries[end + index] = tensor[index]

@@ -53,6 +53,16 @@ def steps(level: int, splitting: Splitting, time: float) -> int:
 
 
 def settings(level: int, splitting: Splitting, time: float, max_bond: int) -> Settings:
-    """Truncation errors add up like a random walk, and fall a little faster than the cutoff does."""
-    count = steps(level, splitting, time)
-    return Settings(splitting.stages, time / count or 1.0, 2.5 * nominal_error(level) ** 0.8 / count**0.5, max_bond)
+    """Truncation errors add up like a random walk, and fall a little faster than the cutoff does.
+
+    A run of few steps gets no looser a cutoff, since what it drops is simple enough to show in local observables.
+    In a run of many, a slow process that is dropped at every step would have grown to (steps * cutoff)^2.
+    """
+    count, error = steps(level, splitting, time), nominal_error(level)
+    cutoff = min(2.5 * error**0.8 / math.sqrt(count + 20), math.sqrt(3 * error) / count)
+    return Settings(splitting.stages, time / count or 1.0, cutoff, max_bond)
+
+
+def checked_error(level: int, difference: float) -> float:
+    """The error of a run that is `difference` from the level before. Coarse runs can agree by luck, hence the floor."""
+    return max(2 * difference, 3 * nominal_error(level))

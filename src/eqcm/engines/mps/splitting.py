@@ -19,6 +19,7 @@ from eqcm.checks import Floats
 from eqcm.engines.base import Complexes
 from eqcm.engines.mps.spectra import Spectra
 
+_PROBE_PHASE, _LARGEST_PHASE = 16, 80  # steps, times the width of a pair's spectrum
 _OUTER = 1 / (4 - 4 ** (1 / 3))
 _PLAIN, _SUZUKI = (1.0,), (_OUTER, _OUTER, 1 - 4 * _OUTER, _OUTER, _OUTER)
 
@@ -33,29 +34,32 @@ def layer_times(stages: tuple[float, ...], step: float, steps: int) -> Floats:
 
 @dataclass(frozen=True)
 class Splitting:
-    """A step of length h is made of `stages`, and errs by about (h * rate)^(order + 1) in the worst block."""
+    """A step of length h is made of `stages`, and errs by about (h * rate)^(order + 1) in the worst block.
+
+    Beyond the step `longest`, the error no longer falls reliably with the step, and comparing runs would not show it.
+    """
 
     stages: tuple[float, ...]
     order: int
     rate: float
+    longest: float = math.inf
 
     @classmethod
-    def probe(cls, spectra: Spectra, plain_chain: bool) -> Self:
-        """Measure the order and the rate, on a random state of every three neighbouring blocks."""
-        stages = _PLAIN if plain_chain else _SUZUKI
-        scale = float(np.ptp(spectra.pair_energies, axis=1).max())
-        if len(spectra.pair_energies) == 1 or not scale:
-            return cls(stages, 4, 0.0)
-        step = 4 / scale
-        coarse, middle, fine = (_evolve_windows(spectra, layer_times(stages, step / n, n)) for n in (1, 2, 4))
-        first, second = (float(np.linalg.norm(a - b, axis=1).max()) for a, b in ((coarse, middle), (middle, fine)))
-        order = 6 if first > 32 * second else 4
-        return cls(stages, order, first ** (1 / (order + 1)) / step)
+    def probe(cls, spectra: Spectra, plain_order: int) -> Self:
+        """Measure the rate: one step against two half steps, on a random state of every three neighbouring blocks."""
+        stages, order = (_SUZUKI, 4) if plain_order == 2 else (_PLAIN, plain_order)
+        width = float(np.ptp(spectra.pair_energies, axis=1).max())
+        if len(spectra.pair_energies) == 1 or width < 1e-100:
+            return cls(_PLAIN, 6, 0.0)
+        step = _PROBE_PHASE / width
+        whole, halves = (_evolve_windows(spectra, layer_times(stages, step / n, n)) for n in (1, 2))
+        error = float(np.linalg.norm(whole - halves, axis=1).max())
+        return cls(stages, order, error ** (1 / (order + 1)) / step, _LARGEST_PHASE / width)
 
     def steps(self, time: float, error: float) -> int:
         """How many steps keep the sum of their errors within `error`."""
         turns = time * self.rate
-        return max(math.ceil(turns * (turns / error) ** (1 / self.order)), 1)
+        return math.ceil(min(max(turns * (turns / error) ** (1 / self.order), time / self.longest, 1), 1e99))
 
 
 def _evolve_windows(spectra: Spectra, times: Floats) -> Complexes:
