@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 HEAD_ROWS = 100
 MOST_COLUMNS = 20_000
+LONGEST_NAME = 1_000  # a longer cell is data, and not worth comparing
 Row = Sequence[str]
 
 
@@ -22,7 +23,7 @@ def filled(row: Row) -> list[str]:
 
 def matches(row: Row, wanted: Collection[str]) -> int:
     """How many of the wanted column names the row holds."""
-    return len(set(map(folded, filled(row))) & set(map(folded, wanted)))
+    return len({folded(cell) for cell in filled(row) if len(cell) <= LONGEST_NAME} & set(map(folded, wanted)))
 
 
 def find_header(head: Sequence[Row], wanted: Collection[str]) -> int:

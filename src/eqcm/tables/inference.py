@@ -141,11 +141,10 @@ def _is_numeric(table: Table, name: str) -> bool:
     cells = table.column(name)
     cells = cells.filter(pc.invert(is_missing(cells)))
     numbers = is_number(cells)
-    words = Counter(cells.filter(pc.invert(numbers)).to_pylist())
-    if words:
+    if words := numbers.false_count:
         many = len(cells.unique()) > FEW_VALUES
         mostly_numbers = _share(pc.or_(numbers, pc.match_substring_regex(cells, NUMBER_LIKE))) > 0.5
-        if not mostly_numbers or not (many or (words.total() == 1 and numbers.true_count > 1)):
+        if not mostly_numbers or not (many or (words == 1 and numbers.true_count > 1)):
             return False
     read_numbers(table, name, "Correct it, or name the column in --categorical or --id.")
     return bool(len(cells))
@@ -175,7 +174,8 @@ def _letter_case(cells: pa.Array, kind: str) -> str | None:
 
 def merged_spellings(table: Table, name: str, keep_case: bool) -> dict[str, str]:
     """Each of a column's values with its usual spelling. Says which were merged."""
-    spelling = usual_spellings(table.column(name).to_pylist(), keep_case)
+    counts = {entry["values"]: entry["counts"] for entry in table.column(name).value_counts().to_pylist()}
+    spelling = usual_spellings(counts, keep_case)
     if merged := [f"{quoted(value)} as {quoted(usual)}" for value, usual in spelling.items() if value != usual]:
         log.info("%s: in column %r, read %s (--keep-case keeps them apart).", table.source, name, ", ".join(merged[:5]))
     return spelling

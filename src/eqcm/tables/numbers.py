@@ -10,7 +10,8 @@ from eqcm.tables.table import Table
 MISSING = r"^(?i:|na|n/a|n\.a\.|nan|null|none|missing|\?|-+|\.|#[a-z/0]+[!?]?)$"
 SPACES = " '\u2019\u00a0\u202f"
 THOUSANDS = {".": "," + SPACES, ",": "." + SPACES}
-SAMPLE_ROWS = 5_000
+SAMPLE_CELLS = 200_000
+EMPTY, NO_TEXT = pa.scalar(""), pa.scalar(None, pa.string())
 
 
 def _pattern(mark: str) -> str:
@@ -31,20 +32,31 @@ def is_number(cells: pa.Array, marks: str = ".,") -> pa.Array:
 
 def decimal_mark(table: Table) -> str | None:
     """The decimal mark that the file's numbers show, else the one usual for its kind, else ``None``."""
-    points = commas = doubtful = 0
-    for column in table.cells.slice(0, SAMPLE_ROWS).columns:
-        cells = column.combine_chunks()
-        point, comma = is_number(cells, "."), is_number(cells, ",")
-        points += pc.and_not(point, comma).true_count
-        commas += pc.and_not(comma, point).true_count
-        doubtful += pc.and_(point, pc.match_substring(cells, ",")).true_count
+    sample = table.cells.slice(0, SAMPLE_CELLS // len(table.names))
+    cells = pa.concat_arrays([column.combine_chunks() for column in sample.columns])
+    point, comma = is_number(cells, "."), is_number(cells, ",")
+    points, commas = pc.and_not(point, comma).true_count, pc.and_not(comma, point).true_count
+    doubtful = pc.and_(point, pc.match_substring(cells, ",")).true_count
     if bool(points) != bool(commas):
         return "." if points else ","
     return None if doubtful or commas else table.decimal
 
 
+def _plain_numbers(cells: pa.Array, decimal: str | None) -> NDArray[np.float64] | None:
+    """Most columns need no pattern, and compiling one for each would dominate the time of a wide table."""
+    if decimal != ".":
+        return None
+    try:
+        values = pc.if_else(pc.equal(cells, EMPTY), NO_TEXT, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isinf(values).any() else values
+
+
 def read_numbers(table: Table, name: str, remedy: str = "Correct the cell, or empty it.") -> NDArray[np.float64]:
     """A column as floats, with NaN for missing cells. Any other text is refused with its line."""
+    if (plain := _plain_numbers(table.column(name), table.decimal)) is not None:
+        return plain
     encoded = table.column(name).dictionary_encode()  # each distinct cell is parsed once
     cells, rows = encoded.dictionary, encoded.indices
     cells = pc.if_else(is_missing(cells), None, cells)

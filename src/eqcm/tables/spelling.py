@@ -2,21 +2,21 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)  # AA, Aa and aa are three values
 
 
+@lru_cache(maxsize=1 << 15)
 def folded(text: str) -> str:
     """What is left of a name without letter case, spacing, a full stop or a whole number's ``.0``."""
     text = " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
     return re.sub(r"(?<=\d)\.0+$|(?<=\w)\.$", "", text)
 
 
-def usual_spellings(values: Iterable[str], keep_case: bool = False) -> dict[str, str]:
+def usual_spellings(counts: Mapping[str, int], keep_case: bool = False) -> dict[str, str]:
     """Map every value to the commonest spelling of the same thing."""
-    counts = Counter(values)
     usual: dict[str, str] = {}
     spellings = {}
     for value in sorted(counts, key=lambda value: (-counts[value], len(value), value.swapcase())):

@@ -1,8 +1,10 @@
 """Rows of text that remember where they came from."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -54,15 +56,22 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.cells.column_names)
 
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self.names:
+            names[folded(name)].append(name)
+        return dict(names)
+
     def find(self, name: str) -> str | None:
         """The table's spelling of a column's name; letter case counts only where it tells two apart."""
-        if name in self.names:
+        if self.cells.schema.get_field_index(name) >= 0:
             return name
-        matches = [own for own in self.names if folded(own) == folded(name)]
+        matches = self._by_folded_name.get(folded(name), [])
         return matches[0] if len(matches) == 1 else None
 
     def require(self, name: str, purpose: str, remedy: str = "") -> str:

@@ -58,7 +58,7 @@ def index_sign(model: Any) -> int:
 
 def with_columns(table: Table, added: Mapping[str, Any]) -> pa.Table:
     """The table's columns, then the added ones. A column of the table that has one of their names is renamed."""
-    names = table.names
+    names = list(table.names)
     for place, name in enumerate(names):
         if name in added:
             while name in added or name in names:
