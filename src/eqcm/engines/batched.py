@@ -4,7 +4,7 @@ Rigorous bounds on a dense spectrum are either loose or as dear as the evolution
 and certified afterwards: an eigenvalue outside it makes the last Chebyshev vector grow faster than the error does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,8 @@ from eqcm.physics.states import basis_index
 MAX_SITES = 16
 _BATCH = 128
 _LANCZOS_STEPS = 16
+
+Recur = Callable[[Job, NDArray[Any], Floats, NDArray[np.int64], float, Floats, int], tuple[NDArray[Any], float]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Batched(StateEngine):
         machine = job.machine
         observables, width = Observables.of(machine.observables, machine.sites), max(2**machine.sites, DOUBLE_LANES)
         values, errors = [], []
-        for states, error in _batches(job):
+        for states, error in batches(job, _recur):
             real, imag = np.zeros((2, len(states) * len(machine.times), width))
             flat = states.reshape(len(real), -1)
             real[:, : flat.shape[1]], imag[:, : flat.shape[1]] = flat.real, flat.imag
@@ -57,11 +59,11 @@ class Batched(StateEngine):
         return Expectations(np.reshape(values, shape), np.repeat(errors, shape[2]).reshape(shape))
 
     def states(self, job: Job) -> Iterator[Complexes]:
-        for states, _ in _batches(job):
+        for states, _ in batches(job, _recur):
             yield from states[:, :, None]
 
 
-def _batches(job: Job) -> Iterator[tuple[Complexes, float]]:
+def batches(job: Job, recur: Recur) -> Iterator[tuple[Complexes, float]]:
     """States of shape (patterns, times, size), and the bound on their features' error."""
     free, rounding = job.machine.free_matrix(), rounding_error(job)
     for patterns in np.array_split(job.patterns, -(-len(job.patterns) // _BATCH)):
@@ -69,7 +71,7 @@ def _batches(job: Job) -> Iterator[tuple[Complexes, float]]:
         centre, radius = _estimated_interval(free, diagonals)
         while True:
             with np.errstate(over="ignore", invalid="ignore"):
-                states, error = _evolve(job, free, diagonals - centre, starts, radius, job.tol - rounding)
+                states, error = _evolve(job, recur, free, diagonals - centre, starts, radius, job.tol - rounding)
             if error + rounding <= job.tol:
                 break
             radius *= 1.2
@@ -98,14 +100,35 @@ def _estimated_interval(free: NDArray[Any], diagonals: Floats) -> tuple[float, f
 
 
 def _evolve(
-    job: Job, free: NDArray[Any], diagonals: Floats, starts: NDArray[np.int64], radius: float, allowed: float
+    job: Job,
+    recur: Recur,
+    free: NDArray[Any],
+    diagonals: Floats,
+    starts: NDArray[np.int64],
+    radius: float,
+    allowed: float,
 ) -> tuple[Complexes, float]:
     times = job.machine.times
     last = max(expand(radius, times, allowed / 100).weights.shape[1] - 1, int(radius * job.machine.longest_time) + 2)
     weights = expand(radius, times, 0).weights
     weights = np.pad(weights, [(0, 0), (0, max(last + 1 - weights.shape[1], 0))])
+    sums, growth = recur(job, free, diagonals, starts, radius, weights, last)
+    error = _certified_error(np.abs(weights), radius * job.machine.longest_time, last, growth)
+    return (sums[0] + 1j * sums[1]).swapaxes(0, 1), error
+
+
+def _recur(
+    job: Job,
+    free: NDArray[Any],
+    diagonals: Floats,
+    starts: NDArray[np.int64],
+    radius: float,
+    weights: Floats,
+    last: int,
+) -> tuple[NDArray[Any], float]:
+    """The even and odd sums up to the term `last`, of shape (2, times, patterns, size), and the largest |v_last|."""
     current, previous, product = np.zeros((3, *diagonals.shape), free.dtype)
-    sums = np.zeros((2, len(times), *diagonals.shape), free.dtype)
+    sums = np.zeros((2, len(weights), *diagonals.shape), free.dtype)
     current[np.arange(len(starts)), starts] = 1
     sums[0] = weights[:, :1, None] * current
     for k in range(1, last + 1):
@@ -113,9 +136,7 @@ def _evolve(
         _finish_step(product, diagonals, current, previous, min(k, 2) / radius, sums[k & 1], weights, k)
         previous, current = current, previous
         job.tick(len(starts) / last)
-    growth = np.linalg.norm(current, axis=1).max()
-    error = _certified_error(np.abs(weights), radius * job.machine.longest_time, last, growth)
-    return (sums[0] + 1j * sums[1]).swapaxes(0, 1), error
+    return sums, np.linalg.norm(current, axis=1).max()
 
 
 def _certified_error(sizes: Floats, angle: float, last: int, growth: float) -> float:

@@ -2,12 +2,11 @@
 
 import pkgutil
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from eqcm import checks, resources
-from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, StateEngine
+from eqcm.engines.base import Cost, Engine, Job, Refusal, StateEngine
 from eqcm.physics.states import mixed_sites
 
 
@@ -24,25 +23,21 @@ ENGINES = {
     "batched": Entry("eqcm.engines.batched:Batched"),
     "mps": Entry("eqcm.engines.mps:MatrixProduct"),
     "density": Entry("eqcm.engines.density:Density"),
+    "gpu": Entry("eqcm.engines.gpu:GPU", automatic=False),  # until it has passed on a real GPU
 }
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The engine that would run, its estimated cost, and what was found of each engine considered."""
+    """The engine that would run, its estimated cost, and what was found of each engine considered.
+
+    An adaptive engine may refuse only as it runs. The `fallbacks` then take over, quickest first.
+    """
 
     engine: Engine
     cost: Cost
     considered: Mapping[str, Cost | str]
     fallbacks: tuple[Engine, ...] = ()
-
-    def run(self, job: Job) -> Expectations:
-        """Run all or part of the planned job. An adaptive engine may refuse only now; then the next quickest runs."""
-        *earlier, last = self.engine, *self.fallbacks
-        for engine in earlier:
-            with suppress(Refusal):
-                return engine.run(job)
-        return last.run(job)
 
     def __str__(self) -> str:
         return f"engine: {self.engine.name}\n{_describe(self.considered)}"
@@ -57,10 +52,13 @@ def candidates(engine: object) -> list[Engine]:
     return [pkgutil.resolve_name(entry.location)() for entry in entries]
 
 
-def plan(job: Job, engine: object = "auto", *, states: bool = False) -> Plan:
-    """Pick the quickest allowed engine that can do `job` in the memory available, and give `states` if asked."""
+def plan(job: Job, engine: object = "auto", *, states: bool = False, memory: float | None = None) -> Plan:
+    """Pick the quickest allowed engine that can do `job`, and give `states` if asked.
+
+    It must fit in the memory available here, or else in a cluster worker's `memory` bytes.
+    """
     allowed = {candidate.name: candidate for candidate in candidates(engine)}
-    considered = {name: _assess(candidate, job, states) for name, candidate in allowed.items()}
+    considered = {name: _assess(candidate, job, states, memory) for name, candidate in allowed.items()}
     costs = {name: cost for name, cost in considered.items() if isinstance(cost, Cost)}
     if not costs:
         others = "" if engine == "auto" else 'engine="auto", '
@@ -74,7 +72,7 @@ def plan(job: Job, engine: object = "auto", *, states: bool = False) -> Plan:
     return Plan(allowed[best], costs[best], considered, tuple(allowed[name] for name in others))
 
 
-def _assess(engine: Engine, job: Job, states: bool) -> Cost | str:
+def _assess(engine: Engine, job: Job, states: bool, memory: float | None) -> Cost | str:
     """The engine's cost, or its reason for refusing."""
     if states and not isinstance(engine, StateEngine):
         return "it gives expectation values only, not states"
@@ -88,6 +86,11 @@ def _assess(engine: Engine, job: Job, states: bool) -> Cost | str:
         cost = engine.cost(job)
     except Refusal as refusal:
         return str(refusal)
+    if memory is not None:
+        needed, given = map(resources.format_bytes, (cost.bytes, memory))
+        return (
+            cost if cost.bytes <= memory else f"it needs {needed} of memory, and the smallest worker can give {given}"
+        )
     return cost if resources.fits(cost.bytes) else f"it {resources.shortage(cost.bytes)}"
 
 
