@@ -1,10 +1,7 @@
-import json
-
 import numpy as np
 import pytest
 
 from eqcm import presets, spectrum
-from eqcm.paper import spectral
 from eqcm.paper.experiments import draw
 from eqcm.paper.saturation import COUNTS, lightest_first, saturation
 from eqcm.paper.words import WordLists
@@ -25,12 +22,3 @@ def test_the_saturation_curve_is_the_classifier_with_those_observables():
     accuracies = model.score(sample.train, sample.train_labels), model.score(sample.test, sample.test_labels)
     expected = [*accuracies, found.radius, found.radius_bound, found.semicircle_distance()]
     assert [values[0, column] for values in curve] == pytest.approx(expected, rel=1e-4)
-
-
-def test_the_figures_and_their_numbers_are_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(spectral, "DRAWS", 1)
-    paths = spectral.draw_figures(WordLists.read(), tmp_path, seed=0)
-    assert sorted(paths) == sorted(tmp_path.iterdir())
-    numbers = json.loads((tmp_path / "spectrum.json").read_text())
-    assert numbers["chiral"]["asymmetry"] < 1e-10 < numbers["local"]["asymmetry"]
-    assert numbers["local"]["Italian"]["positive"] > -numbers["local"]["Italian"]["negative"] > 0

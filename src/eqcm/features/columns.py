@@ -41,9 +41,11 @@ def select(found: Expectations, machine: Machine) -> Expectations:
     times, strings = kept.nonzero()
     values, error = found.values[:, times, strings], found.error[:, times, strings]
     if (monitor := machine.monitor) is not None:
-        places = np.ix_(list(map(read.times.index, monitor.times)), list(map(read.observables.index, monitor.strings)))
+        rows, columns = np.ix_(
+            list(map(read.times.index, monitor.times)), list(map(read.observables.index, monitor.strings))
+        )
         values, error = (
-            np.hstack([own, (array[:, *places] * monitor.gains()).reshape(len(own), -1)])
+            np.hstack([own, (array[:, rows, columns] * monitor.gains()).reshape(len(own), -1)])
             for own, array in ((values, found.values), (error, found.error))
         )
     return Expectations(values, error, found.sampled)

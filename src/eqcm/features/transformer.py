@@ -135,11 +135,11 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         engine = choice.plan(job, self.engine if holds_states else "auto", states=True).engine
         assert isinstance(engine, StateEngine)
         states = np.stack([v.mT @ v.conj() if mixed else v[:, 0] for v in engine.states(job)])[rows]
-        return states[:, 0] if isinstance(self.tau, Real) else states
+        return states if self.tau_is_list_ else states[:, 0]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         check_is_fitted(self)
-        return np.array(columns.feature_names(self.machine_, stamped=not isinstance(self.tau, Real)), dtype=object)
+        return np.array(columns.feature_names(self.machine_, stamped=self.tau_is_list_), dtype=object)
 
     def _checked(self, X: ArrayLike, *, reset: bool) -> Floats:
         if not reset:
@@ -171,7 +171,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def _fit(self, X: ArrayLike) -> Floats:
         z = self._checked(X, reset=True)
-        self.machine_ = self._machine(z.shape[1])
+        self.machine_, self.tau_is_list_ = self._machine(z.shape[1]), not isinstance(self.tau, Real)
         self.table_: Table | None = None
         return z
 
@@ -191,7 +191,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         """`table_` with the patterns of z that it lacks, and the place in it of each row of z."""
         first, rows = distinct(z)
         known, patterns = self.table_, z[first]
-        if known is None:
+        if known is None or not self._may_reuse(known):
             return Table(patterns, self._evolve(patterns, draw)), rows
         places = known.find(patterns)
         if (new := places < 0).any():
@@ -199,6 +199,11 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
             features = concatenate([known.features, self._evolve(patterns[new], draw)])
             known = Table(np.concatenate([known.patterns, patterns[new]]), features)
         return known, places[rows]
+
+    def _may_reuse(self, table: Table) -> bool:
+        """`engine` and `tol` may have changed since the table was made."""
+        sampled = self.engine != "auto" and choice.candidates(self.engine)[0].sampled
+        return not sampled and bool(table.features.error.max() <= self.tol)
 
     def _evolve(self, patterns: Floats, draw: int) -> Expectations:
         job = self._job(columns.probing(self.machine_), patterns, draw)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,6 @@ def _all_expectations(states: Complexes) -> Floats:
     return np.column_stack([(_PHASES * (psi[_FLIPPED].conj() * psi @ _SIGNS)).real.ravel() for psi in states])
 
 
-def _operator(weights: Floats) -> Complexes:
+def _operator(weights: NDArray[Any]) -> NDArray[Any]:
     bands = (weights.reshape(_PHASES.shape) * _PHASES) @ _SIGNS
     return bands[_FLIPPED, _BASIS]

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eqcm.analysis.register_spectrum import Spectrum
+from eqcm.analysis.register_spectrum import Sectors, Spectrum
 from eqcm.analysis.spectrum import spectrum
 from eqcm.checks import Floats
 from eqcm.estimators import presets
@@ -66,8 +66,8 @@ def _summary(spectra: list[Spectrum], samples: list[Sample]) -> dict[str, Any]:
     summary["semicircle_distance"] = np.mean([found.semicircle_distance() for found in spectra])
     summary["test_accuracy"] = np.mean([found.model.score(s.test, s.test_labels) for found, s in pairs])
     sectors = [found.sectors_by_class(s.test, _languages(s.test_labels)) for found, s in pairs]
-    for language, first in sectors[0].items():
-        mean = first._make(np.mean([by_class[language] for by_class in sectors], axis=0))
+    for language in sectors[0]:
+        mean = Sectors(*np.mean([by_class[language] for by_class in sectors], axis=0))
         summary[language] = mean._asdict() | {"edge_share": mean.edge_share}
     return summary
 

@@ -13,7 +13,7 @@ from eqcm.report.spectrum_plots import finish
 def plot_level_spacing(ax: Axes, spacing: LevelSpacing) -> Axes:
     """The spacing ratios beside the laws for a chaotic real Hamiltonian and for uncorrelated levels."""
     r = np.linspace(0, 1, 200)
-    ax.hist(spacing.ratios, 15, (0, 1), density=True, color=COLOURS[5], label=f"levels, mean {spacing.mean:.2f}")
+    ax.hist(spacing.ratios, 15, range=(0, 1), density=True, color=COLOURS[5], label=f"levels, mean {spacing.mean:.2f}")
     ax.plot(r, 27 / 4 * (r + r**2) / (1 + r + r**2) ** 2.5, color="black", linewidth=1, label=f"GOE, {GOE_MEAN:.2f}")
     ax.plot(r, 2 / (1 + r) ** 2, color=COLOURS[0], linewidth=1, linestyle="--", label=f"Poisson, {POISSON:.2f}")
     ax.set_ylim(top=max(ax.get_ylim()[1], 2.3))
@@ -41,7 +41,8 @@ def plot_feature_spread(ax: Axes, found: FeatureSpread) -> Axes:
     label = f"spread, effective rank {found.effective_rank:.1f}"
     ax.semilogy(ranks, found.directions[varied], ".-", color=COLOURS[1], label=label)
     ax.semilogy(ranks, found.direction_noise[varied], "--", color=COLOURS[0], label=f"noise of {found.shots:,} shots")
-    ax.legend(frameon=False)
+    ax.margins(y=0.25)
+    ax.legend(frameon=False, loc="upper right")
     return finish(ax, "principal direction", "standard deviation")
 
 
@@ -52,5 +53,6 @@ def plot_order_effect(ax: Axes, effect: OrderEffect) -> Axes:
     ax.bar(places - 0.2, effect.a_first.ravel(), 0.4, color=COLOURS[0], label="A asked first")
     ax.bar(places + 0.2, effect.b_first.ravel(), 0.4, color=COLOURS[1], label="B asked first")
     ax.set_xticks(places, pairs, rotation=90 if len(pairs) > 6 else 0)
-    ax.legend(frameon=False)
+    ax.margins(y=0.2)
+    ax.legend(frameon=False, ncols=2, loc="upper center")
     return finish(ax, "answers to A, B", "probability")

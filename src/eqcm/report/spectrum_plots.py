@@ -15,7 +15,7 @@ def plot_density(ax: Axes, spectrum: Spectrum, bins: int = 24) -> Axes:
     ax.hist(spectrum.eigenvalues, bins, density=True, color=COLOURS[5], label="eigenvalues")
     if spectrum.variance:
         law = spectrum.semicircle()
-        points = np.linspace(*law.support(), 300)
+        points = law.mean() + 2 * law.std() * np.cos(np.linspace(0, np.pi, 100))
         ax.plot(points, law.pdf(points), color="black", linewidth=1, label="semicircle")
     ax.margins(y=0.25)
     ax.legend(frameon=False, ncols=2, loc="upper center")
