@@ -36,7 +36,8 @@ def entanglement(features: QuantumFeatures, z: ArrayLike, times: ArrayLike, cut:
         reached = [time for time in machine.monitor.times if time < max(instants, default=0)]
         probe.set_params(weak=replace(probe.weak, times=reached) if reached else None)
     probe.set_params(tau=instants).fit(patterns)
-    found = np.array([[_across(state, cut) for state in probe.states(pattern[None])[0]] for pattern in patterns])
+    states = (probe.states(pattern[None]) for pattern in patterns)
+    found = np.array([[_across(state, cut) for state in (one[0] if len(instants) > 1 else one)] for one in states])
     return Entanglement(np.array(instants), found[..., 0], found[..., 1])
 
 

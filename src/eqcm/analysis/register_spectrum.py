@@ -145,7 +145,7 @@ class Spectrum:
         step = max(_ENTRIES_AT_ONCE // vectors.size, 1)
         for start in range(0, len(used), step):
             states = features.states(layout.patterns[used[start : start + step]])
-            states = states[:, self.time] if features.tau_is_list_ else states
+            states = states[:, self.time] if len(features.machine_.times) > 1 else states
             mixed = states.ndim == 3
             found.append(
                 (states @ vectors * vectors.conj()).real.sum(1) if mixed else abs(states @ vectors.conj()) ** 2

@@ -18,10 +18,10 @@ def probing(machine: Machine) -> Machine:
     )
 
 
-def feature_names(machine: Machine, *, stamped: bool) -> list[str]:
+def feature_names(machine: Machine) -> list[str]:
     """Each observable at each time, the identity at the last time only, then the weak measurements' mean readings."""
     names = [
-        string.name + (_stamp(time) if stamped and string.sites else "")
+        string.name + (_stamp(time) if len(machine.times) > 1 and string.sites else "")
         for time in machine.times
         for string in machine.observables
         if string.sites or time == machine.times[-1]

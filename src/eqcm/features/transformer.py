@@ -37,7 +37,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
     attention : Attention
         H_I. `None` is `Attention()`; `Attention(g1=0, g2=0)` turns it off.
     tau : number or list of numbers
-        The time. A list gives every observable at each time, named like "X0@0.3", and the identity once.
+        The time. Several give every observable at each time, named like "X0@0.3", and the identity once.
     observables : "local", "extended", "chiral" or a list such as ["X0", "Z2 Z3"]
     engine : "auto", an engine's name, `Sampled(...)` or `Circuits(...)`
         `plan` tells what "auto" would pick.
@@ -122,7 +122,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
     def states(self, X: ArrayLike) -> Complexes:
         """The evolved states: vectors (rows, 2^sites), or density matrices (rows, 2^sites, 2^sites) if any is mixed.
 
-        With a list of times, their axis follows the rows. An engine that holds no state leaves this to one that does.
+        With several times, their axis follows the rows. An engine that holds no state leaves this to one that does.
         """
         z = self._checked(X, reset=False)
         first, rows = distinct(z)
@@ -135,11 +135,11 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         engine = choice.plan(job, self.engine if holds_states else "auto", states=True).engine
         assert isinstance(engine, StateEngine)
         states = np.stack([v.mT @ v.conj() if mixed else v[:, 0] for v in engine.states(job)])[rows]
-        return states if self.tau_is_list_ else states[:, 0]
+        return states if len(job.machine.times) > 1 else states[:, 0]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         check_is_fitted(self)
-        return np.array(columns.feature_names(self.machine_, stamped=self.tau_is_list_), dtype=object)
+        return np.array(columns.feature_names(self.machine_), dtype=object)
 
     def _checked(self, X: ArrayLike, *, reset: bool) -> Floats:
         if not reset:
@@ -171,7 +171,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def _fit(self, X: ArrayLike) -> Floats:
         z = self._checked(X, reset=True)
-        self.machine_, self.tau_is_list_ = self._machine(z.shape[1]), not isinstance(self.tau, Real)
+        self.machine_ = self._machine(z.shape[1])
         self.table_: Table | None = None
         return z
 
