@@ -22,9 +22,10 @@ def read_parquet(stream: IO[bytes], source: str) -> Iterator[Table]:
         row = 1
         for batch in file.iter_batches(max(1, CHUNK_CELLS // max(1, len(names))), use_threads=False):
             cells = pa.table([_text(column) for column in batch.columns], names)
+            cells.validate(full=True)
             yield Table(source, cells, np.arange(row, row + len(cells)), "parquet")
             row += len(cells)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise ValueError(f"{source} cannot be read as a Parquet table of text and numbers: {error}") from None
 
 
