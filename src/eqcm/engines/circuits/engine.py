@@ -128,6 +128,8 @@ class Circuits(StateEngine):
         if not self._local:
             shots = whole * len(job.machine.times) * (self.shadows or 3) * (self.shots or 0)
             return Cost(3e-5 * shots, shots * math.ceil(job.machine.sites / 8), batch=whole, threaded=True)
+        if self.layout is not None:
+            raise ValueError("layout names qubits of a back end, and there is none. Give backend= too.")
         if job.machine.sites > MAX_LOCAL_SITES:
             raise Refusal(f"its local simulator takes at most {MAX_LOCAL_SITES} sites; give backend= for more")
         formula = Formula.build(job.machine, self.order)
@@ -139,7 +141,8 @@ class Circuits(StateEngine):
 
     def run(self, job: Job) -> Expectations:
         if not self._local:
-            return self.experiment(job).run()
+            experiment = self.experiment(job)
+            return experiment.estimates(experiment.send())
         chosen = settings.choose(job.machine.observables, job.machine.sites, self.shadows, self.seed)
         found = simulated.measure(job, self.states(job), chosen, self.shots, self.seed)
         if self.shots is not None:

@@ -1,6 +1,7 @@
 """One call's work on a device: compiled and counted first, sent only when asked."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from eqcm.engines.base import Expectations, Job, Refusal
 from eqcm.engines.circuits import devices
 from eqcm.engines.circuits.formula import Formula
 from eqcm.engines.circuits.journal import JobFailed, Journal
+from eqcm.engines.circuits.measured import fingerprint
 from eqcm.engines.circuits.program import Program
-from eqcm.engines.circuits.runs import Runs
+from eqcm.engines.circuits.runs import CALIBRATION, Runs
 from eqcm.engines.shots import settings
 from eqcm.engines.shots.noise import digest
 from eqcm.engines.shots.tally import Bits
@@ -100,25 +102,22 @@ class Experiment:
             shots=int(self.runs.shots.sum()),
         )
 
-    def run(self) -> Expectations:
-        self._require_signal()
-        packed, sites = self._send(), self.job.machine.sites
+    def estimates(self, packed: dict[int, Bits]) -> Expectations:
+        """The features, from what `send` returned."""
+        return self.runs.estimates(partial(self._outcomes, packed), self.settings, len(self.job.machine.times))
 
-        def outcomes(run: int) -> tuple[Bits, Floats]:
-            # Qiskit packs bit 0 into the lowest place of the last byte.
-            bits = np.unpackbits(packed[run][:, ::-1], axis=1, count=sites, bitorder="little")
-            return bits, np.ones(len(bits))
-
-        return self.runs.estimates(outcomes, self.settings, len(self.job.machine.times))
-
-    def _send(self) -> dict[int, Bits]:
+    def send(self) -> dict[int, Bits]:
         """Each run's packed shots. Jobs go one at a time, so nothing more is spent after a failure."""
+        self._require_signal()
         engine, job, machine = self.engine, self.job, self.job.machine
         sampler = engine.sampler or devices.sampler_for(self._backend, self.program.circuit)
         journal, packed = Journal(engine.journal), dict[int, Bits]()
         # The qubits are left out: a recalibration may move them, and should not void what is finished.
-        circuit = digest(machine.terms, machine.pairs, machine.times, engine.order, self.steps, engine.layout)
+        circuit = digest(fingerprint(machine), engine.order, self.steps, engine.layout)
+        calibrating = np.count_nonzero(self.runs.cells == CALIBRATION)
         for number, rows in enumerate(self._jobs):
+            if len(packed) == calibrating:
+                self.runs.calibration(partial(self._outcomes, packed))  # a useless readout stops the call here
             pubs = list(self.program.bindings(self.runs, rows, job.patterns, self.settings))
             shots = int(self.runs.shots[rows[0]])
             key = digest(self._device, circuit, int(engine.seed), job.draw, number, shots, *(v for _, v in pubs))
@@ -136,11 +135,16 @@ class Experiment:
             packed.update(zip(rows.tolist(), outcomes, strict=True))
         return packed
 
+    def _outcomes(self, packed: dict[int, Bits], run: int) -> tuple[Bits, Floats]:
+        # Qiskit packs bit 0 into the lowest place of the last byte.
+        bits = np.unpackbits(packed[run][:, ::-1], axis=1, count=self.job.machine.sites, bitorder="little")
+        return bits, np.ones(len(bits))
+
     def _require_qubits(self) -> None:
         sites, layout = self.job.machine.sites, self.engine.layout
         available = None if self._target is None else self._target.num_qubits
         if layout is not None and self._target is None:
-            raise ValueError("layout names qubits of a back end, and there is none. Give backend= too.")
+            raise ValueError("layout cannot be placed without knowing the device. Give backend= too.")
         if available is not None and sites > available:
             raise Refusal(f"The input has {sites} sites, and {self._device} has {available} qubits. Use a larger one.")
         if layout is not None and (len(layout) != sites or max(layout) >= (available or np.inf)):
@@ -156,7 +160,7 @@ class Experiment:
                 "rotations in a compiled circuit. Use fewer steps."
             )
         try:
-            return Program(self.formula, self.steps, self._target, self.engine.layout, int(self.engine.seed))
+            return Program(self.formula, self.steps, self._backend, self.engine.layout, int(self.engine.seed))
         except TranspilerError as error:
             raise Refusal(f"The circuit cannot be compiled for {self._device}: {error}") from error
 
@@ -169,7 +173,7 @@ class Experiment:
             raise Refusal(
                 f"Following tau={self.job.machine.longest_time:g} takes {self.steps:,} steps, and on {self._device} "
                 f"only {chance:.0%} of the shots would pass their {self.program.circuit.num_nonlocal_gates():,} "
-                "two-qubit gates unharmed. Nothing was sent. Train on a shallow circuit instead, such as tau=0.5 "
+                "two-qubit gates unharmed. Nothing was sent. Train on a shallow circuit instead, such as tau=1 "
                 "with Circuits(steps=2), or give steps= to run this one all the same."
             )
 

@@ -64,9 +64,9 @@ def _apply(
     """Each kind of turn evolves the strings in its span for its duration; `sequence` lists the kinds in order."""
     size = members.shape[1]
     energies = np.zeros(size)
-    for string in np.flatnonzero(masks[:, 0] == 0):
+    for term in np.flatnonzero(masks[:, 0] == 0):
         for basis in range(size):
-            energies[basis] += coefficients[string] * _sign(basis & masks[string, 1])
+            energies[basis] += coefficients[term] * _sign(basis & masks[term, 1])
     angles = np.outer(durations, coefficients)
     cosines, sines = np.cos(angles), np.sin(angles)
     diagonal = masks[spans[:, 0], 0] == 0

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class Program:
     parameters. Rotations on several sites are ladders of CX, since a native RZZ takes only part of the circle.
     """
 
-    def __init__(self, formula: Formula, steps: int, target: Any, layout: Sequence[int] | None, seed: int) -> None:
+    def __init__(self, formula: Formula, steps: int, backend: Any, layout: Sequence[int] | None, seed: int) -> None:
         machine, sites = formula.machine, formula.machine.sites
         varying = set(machine.attention_strings if len(machine.times) == 1 else formula.strings)
         turns = [(string, share) for layer, share in formula.schedule(steps) for string in formula.layers[layer]]
@@ -37,26 +38,21 @@ class Program:
         parameters = dict(zip(self._varying, angles[3 * sites :], strict=True))
         fixed = 2 * machine.times[0] * formula.coefficients(np.zeros((1, sites)))[0]
 
-        circuit, calibration = QuantumCircuit(sites, sites), QuantumCircuit(sites, sites)
-        for site in range(sites):
-            circuit.rx(angles[site], site)
-            calibration.rx(angles[site], site)
+        self._backend, self._seed, self._flips = backend, seed, angles[:sites]
+        circuit = self._prepared()
         for string, share in turns:
             _rotate(circuit, formula.strings[string], parameters.get((string, share), fixed[string] * share))
         for site in range(sites):
             circuit.rz(angles[sites + 2 * site], site)
             circuit.ry(angles[sites + 2 * site + 1], site)
-        for unread in (circuit, calibration):
-            unread.measure(range(sites), range(sites))
+        self.circuit = circuit = self._compiled(circuit, layout)
+        read = {step.clbits[0]: circuit.find_bit(step.qubits[0]).index for step in circuit.data if step.clbits}
+        self.qubits = tuple(read[bit] for bit in circuit.clbits)
 
-        self.qubits = tuple(range(sites))
-        if target is not None:
-            options = {"target": target, "optimization_level": 2, "seed_transpiler": seed % 2**31}
-            circuit = transpile(circuit, initial_layout=layout and list(layout), **options)
-            read = {step.clbits[0]: circuit.find_bit(step.qubits[0]).index for step in circuit.data if step.clbits}
-            self.qubits = tuple(read[bit] for bit in circuit.clbits)
-            calibration = transpile(calibration, initial_layout=list(self.qubits), **options)
-        self.circuit, self._calibration = circuit, calibration
+    @cached_property
+    def calibration(self) -> QuantumCircuit:
+        """Prepare a basis state on the qubits that `circuit` reads, and read it at once."""
+        return self._compiled(self._prepared(), self.qubits)
 
     def bindings(
         self, runs: Runs, rows: Integers, patterns: Floats, settings: Settings
@@ -65,13 +61,27 @@ class Program:
         times = np.array(self._formula.machine.times)
         strings, shares = np.array([s for s, _ in self._varying], dtype=np.intp), [s for _, s in self._varying]
         calibrating = runs.cells[rows] == CALIBRATION
-        for circuit, part in ((self._calibration, rows[calibrating]), (self.circuit, rows[~calibrating])):
-            if len(part):
+        for calibrates in (True, False):
+            if len(part := rows[calibrating == calibrates]):
+                circuit = self.calibration if calibrates else self.circuit
                 pattern, time = np.divmod(runs.cells[part], len(times))
                 turned = 2 * self._formula.coefficients(patterns[pattern])[:, strings] * shares * times[time, None]
                 to_z = _TO_Z[settings.axes[runs.settings[part]]].reshape(len(part), -1)
                 angles = np.hstack([math.pi * runs.prepared[part], to_z, turned])
                 yield circuit, angles[:, [parameter.index for parameter in circuit.parameters]]
+
+    def _prepared(self) -> QuantumCircuit:
+        circuit = QuantumCircuit(len(self._flips), len(self._flips))
+        for site, angle in enumerate(self._flips):
+            circuit.rx(angle, site)
+        return circuit
+
+    def _compiled(self, circuit: QuantumCircuit, layout: Sequence[int] | None) -> QuantumCircuit:
+        circuit.measure(circuit.qubits, circuit.clbits)
+        if self._backend is None:
+            return circuit
+        placed, seed = layout and list(layout), self._seed % 2**31
+        return transpile(circuit, self._backend, initial_layout=placed, optimization_level=2, seed_transpiler=seed)
 
 
 def bound_qasm(circuit: QuantumCircuit, values: Floats) -> Iterator[str]:

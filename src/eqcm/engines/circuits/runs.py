@@ -19,6 +19,7 @@ CALIBRATION = -1
 _CALIBRATION_REPEATS = 4
 
 Integers = NDArray[np.int64]
+Outcomes = Callable[[int], tuple[Bits, Floats]]  # run -> bits (outcomes, sites), and how often each was seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,22 +66,25 @@ class Runs:
         return Runs(self.cells[rows], self.settings[rows], self.prepared[rows], lengths)
 
     def jobs(self, max_circuits: int | None, max_shots: int) -> list[Integers]:
-        """The runs of each job. They all have the same shots, as some samplers demand."""
+        """The runs of each job, calibration first. A job's runs all have the same shots, as some samplers demand."""
         jobs = []
-        for shots in np.unique(self.shots)[::-1].tolist():
-            rows = np.flatnonzero(self.shots == shots)
-            size = min(max_circuits or len(rows), max_shots // shots)
-            jobs += [rows[first : first + size] for first in range(0, len(rows), size)]
+        for kind in (self.cells == CALIBRATION, self.cells != CALIBRATION):
+            for shots in np.unique(self.shots[kind])[::-1].tolist():
+                rows = np.flatnonzero(kind & (self.shots == shots))
+                size = min(max_circuits or len(rows), max_shots // shots)
+                jobs += [rows[first : first + size] for first in range(0, len(rows), size)]
         return jobs
 
-    def estimates(self, outcomes: Callable[[int], tuple[Bits, Floats]], settings: Settings, times: int) -> Expectations:
-        """The features, given each run's `outcomes`: bits of shape (outcomes, sites), and how often each was seen."""
+    def calibration(self, outcomes: Outcomes) -> Calibration | None:
         ones, shots = np.zeros((2, self.prepared.shape[1])), np.zeros(2)
         for run in np.flatnonzero(self.cells == CALIBRATION).tolist():
             bits, counts = outcomes(run)
             ones[self.prepared[run, 0]] += counts @ bits
             shots[self.prepared[run, 0]] += counts.sum()
-        tally = Tally(self.cells.max() + 1, settings, Calibration.measured(ones, shots) if shots.any() else None)
+        return Calibration.measured(ones, shots) if shots.any() else None
+
+    def estimates(self, outcomes: Outcomes, settings: Settings, times: int) -> Expectations:
+        tally = Tally(self.cells.max() + 1, settings, self.calibration(outcomes))
         for run in np.flatnonzero(self.cells != CALIBRATION).tolist():
             tally.add(self.cells[run], self.settings[run], *outcomes(run))
         return tally.estimates(times)
