@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from eqcm.engines.base import Refusal
 from eqcm.physics import Machine, PauliString
 
+_AXES = "IXYZ"
 _SIZES = (3, 4)
 _SHORTEST_RING = 17  # correlations soon wrap around a shorter one, and then folding it flat is cheaper
 
@@ -29,21 +31,21 @@ class Blocks:
         """Pair k is block k and the next one."""
         return self.count if self.ring else self.count - 1
 
-    def split(self, string: PauliString) -> dict[int, PauliString]:
-        """The factor of `string` in each block that it touches, with slots for sites."""
-        parts: dict[int, PauliString] = {}
-        for (block, slot), axis in sorted(zip(map(self.places.__getitem__, string.sites), string.axes, strict=True)):
-            part = parts.get(block, PauliString())
-            parts[block] = PauliString(part.axes + axis, (*part.sites, slot))
-        return parts
+    def split(self, string: PauliString) -> dict[int, int]:
+        """The factor of `string` in each block that it touches, as a code that `decode` reads."""
+        codes: dict[int, int] = {}
+        for axis, site in zip(string.axes, string.sites, strict=True):
+            block, slot = self.places[site]
+            codes[block] = codes.get(block, 0) | _AXES.index(axis) << 2 * slot
+        return codes
 
     def within_pairs(self, string: PauliString) -> Iterator[tuple[int, PauliString]]:
         """Each pair that holds all of `string`, and the string on that pair's slots. The last block pairs with 0."""
-        parts = self.split(string)
-        for pair in {(block - back) % self.count for block in parts for back in (0, 1)}:
-            left, right = (parts.get(block % self.count, PauliString()) for block in (pair, pair + 1))
-            if len(left.axes + right.axes) == len(string.axes):
-                yield pair, PauliString(left.axes + right.axes, left.sites + tuple(self.size + s for s in right.sites))
+        codes = self.split(string)
+        for left in {(block - back) % self.count for block in codes for back in (0, 1)}:
+            right = (left + 1) % self.count
+            if codes.keys() <= {left, right}:
+                yield left, decode(codes.get(left, 0) | codes.get(right, 0) << 2 * self.size)
 
     def holds(self, support: Sequence[int]) -> bool:
         touched = {self.places[site][0] for site in support}
@@ -56,6 +58,13 @@ class Blocks:
         if lengths - {1, self.count * self.size - 1}:
             return 2
         return 6 if all(term.string.is_diagonal or len(term.string.sites) < 2 for term in machine.terms) else 4
+
+
+@cache
+def decode(code: int) -> PauliString:
+    """The string on slots that has two bits a slot in `code`."""
+    slots = tuple(slot for slot in range(code.bit_length()) if code >> 2 * slot & 3)
+    return PauliString("".join(_AXES[code >> 2 * slot & 3] for slot in slots), slots)
 
 
 def arrange(machine: Machine) -> Blocks:
@@ -88,6 +97,8 @@ def _arrangements(machine: Machine) -> Iterator[Blocks]:
             places = {int(site): (block, slot) for block, group in groups for slot, site in enumerate(group)}
             yield Blocks(count, size, True, places)
         ends = np.array(list(_couplings(machine))).T
+        row_length = np.ptp(ends, axis=0).max()  # if this is a grid numbered along its length
+        yield _in_a_row(np.argsort(sites % row_length, kind="stable").tolist(), count, size)
         graph = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(machine.sites, machine.sites))
         yield _in_a_row(reverse_cuthill_mckee(graph).tolist(), count, size)
 

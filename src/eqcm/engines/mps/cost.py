@@ -28,6 +28,7 @@ def estimate_cost(job: Job, blocks: Blocks, max_bond: int) -> Cost:
         sample = job.patterns[:: max(len(job.patterns) // 3 + 1, 16)]
         pilots = [_pilot(job, blocks, hamiltonians, z) for z in sample]
 
+    lengths = [len(string.sites) for string in machine.observables]
     seconds, bond = 0.0, 1.0
     for splitting, pilot_bonds in pilots:
         seconds += 2e-3 + 3e-9 * blocks.count * d**5.5
@@ -36,13 +37,15 @@ def estimate_cost(job: Job, blocks: Blocks, max_bond: int) -> Cost:
             bonds = np.minimum(pilot_bonds * growth ** (level - _PILOT_LEVEL), widest)
             steps = levels.steps(level, splitting, machine.longest_time) + len(machine.times)
             seconds += steps * len(splitting.stages) * _step_seconds(bonds, d)
-            seconds += len(machine.times) * _reading_seconds(bonds, d)
+            seconds += len(machine.times) * _reading_seconds(bonds, d, len(lengths) / blocks.count)
             bond = max(bond, min(2 * bonds.max(), widest.max()))
     traced = min(bond, max_bond / 4) if blocks.ring else 1
-    beginnings = 4 + max(len(string.sites) for string in machine.observables)
+    beginnings = 4 + max(lengths)
     state = d * bond**2 * (6 * d + 3 * blocks.count + traced * (blocks.count + 3 * beginnings))
     values = len(machine.times) * (len(machine.observables) + 3 * machine.sites) * (last + len(job.patterns))
-    return Cost(seconds / len(pilots) * len(job.patterns), 16 * (state + values + d**4 * (256 + 8 * blocks.count)))
+    memory = 16 * (state + values + d**4 * (256 + 8 * blocks.count))
+    each, setup = seconds / len(pilots), 2e-7 * sum(lengths)
+    return Cost(setup + each * len(job.patterns), memory, batch=1 + int(4 * setup / each))
 
 
 def _pilot(job: Job, blocks: Blocks, hamiltonians: PairHamiltonians, z: Floats) -> tuple[Splitting, Floats]:
@@ -64,5 +67,5 @@ def _step_seconds(bonds: Floats, d: int) -> float:
     return float((5e-6 + entries * (8e-11 * d * d + 3e-10 * bonds)).sum())
 
 
-def _reading_seconds(bonds: Floats, d: int) -> float:
-    return float(bonds.min() * (4e-5 + 3e-9 * d * bonds.min() * bonds**3).sum())
+def _reading_seconds(bonds: Floats, d: int, strings_a_block: float) -> float:
+    return float(bonds.min() * (4e-5 + strings_a_block * (1e-6 + 2e-10 * d * bonds.min() * bonds**3)).sum())

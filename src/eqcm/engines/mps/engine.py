@@ -12,7 +12,7 @@ from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, require_
 from eqcm.engines.mps import levels
 from eqcm.engines.mps.blocks import arrange
 from eqcm.engines.mps.cost import estimate_cost
-from eqcm.engines.mps.evolution import Evolution, TooEntangled
+from eqcm.engines.mps.evolution import Evolution, Settings, TooEntangled
 from eqcm.engines.mps.reading import Reader
 from eqcm.engines.mps.spectra import PairHamiltonians
 from eqcm.engines.mps.splitting import Splitting
@@ -66,20 +66,25 @@ class _Solver:
         strings = list(dict.fromkeys([*machine.observables, *spins]))
         self._reader = cache(lambda first: Reader(strings, self._blocks, first))
         self._shape, self._rounding = (len(machine.times), len(strings)), rounding_error(job)
+        self._can_overflow = 2 ** (machine.sites // 2) > max_bond
         self._unreported = 0.0
 
     def solve(self, z: Floats) -> tuple[Floats, float]:
         """The values of one pattern, and their error."""
-        tol, spectra = self._job.tol, self._hamiltonians.spectra(z)
+        tol, time, spectra = self._job.tol, self._job.machine.longest_time, self._hamiltonians.spectra(z)
         evolution, splitting = Evolution(z, self._blocks, spectra), Splitting.probe(spectra, self._order)
-        levels.require_few_steps(splitting, self._job.machine.longest_time, tol)
+        levels.require_few_steps(splitting, time, tol)
         runs: dict[int, Floats] = {}
         level, ceiling = levels.first_level(tol), levels.level_for(self._rounding) + 3
         best, reason, self._unreported = math.inf, "", 1.0
         while level < ceiling:
+            to_come = max(levels.level_for(tol) - level, 0)
+            # Once there is a tolerance to offer, give up as soon as the bonds show that later levels would not fit.
+            reserve = _BOND_GROWTH**to_come if best < math.inf and self._can_overflow else 1
             try:
                 if level not in runs:
-                    runs[level] = self._run(evolution, splitting, level)
+                    settings = levels.settings(level, splitting, time, math.ceil(self._max_bond / reserve))
+                    runs[level] = self._run(evolution, settings, share=0.3 ** (to_come + 1))
             except TooEntangled as overflow:
                 reason = reason or f"by t={overflow.time:.2g} it is too entangled for max_bond={self._max_bond}"
                 if best < math.inf:
@@ -96,23 +101,20 @@ class _Solver:
             level += 1
         raise Refusal(self._refusal(z, reason or "rounding errors are in the way", best))
 
-    def _run(self, evolution: Evolution, splitting: Splitting, level: int) -> Floats:
+    def _run(self, evolution: Evolution, settings: Settings, share: float) -> Floats:
+        """The values at each time. The run counts as `share` of the progress still to be made on this pattern."""
         machine = self._job.machine
-        to_come = max(levels.level_for(self._job.tol) - level, 0)
-        # A run that nears the limit with several levels to come shows that those would pass it.
-        max_bond = math.ceil(self._max_bond / _BOND_GROWTH**to_come)
-        settings = levels.settings(level, splitting, machine.longest_time, max_bond)
-        share = self._unreported * 0.3 ** (to_come + 1) / (machine.longest_time or 1)
+        pace = share * self._unreported / (machine.longest_time or 1)
 
         def pulse(time: float = 0.0) -> None:
-            done = min(share * time, self._unreported)
+            done = min(pace * time, self._unreported)
             self._unreported -= done
             self._job.tick(done)
 
         values = np.empty(self._shape)
         for index, tensors in evolution.visit(machine.times, settings, pulse):
             thinnest = int(np.argmin([len(tensor) for tensor in tensors]))
-            if len(tensors[thinnest]) > max(max_bond // 4, 1):  # closing a ring costs the fifth power of its bonds
+            if len(tensors[thinnest]) > max(settings.max_bond // 4, 1):  # closing a ring costs bond^5
                 raise TooEntangled(machine.times[index])
             values[index] = self._reader(thinnest).read(tensors, pulse)
         return values

@@ -86,19 +86,20 @@ def _evolve(pair: Complexes, back: Complexes, energies: Floats, vectors: Floats,
     A real V acts on real and imaginary parts side by side. A complex V comes as a real matrix of twice the size.
     """
     left, states, right = pair.shape
-    parts = np.empty((states, 2, left * right))
+    parts, modes = np.empty((states, 2, left * right)), np.empty((states, 2, left * right))
     for s in range(states):
         for a in range(left):
             for b in range(right):
                 value = pair[a, s, b] * back[s]
                 parts[s, 0, a * right + b], parts[s, 1, a * right + b] = value.real, value.imag
-    parts = (vectors.T @ parts.reshape((len(vectors), -1))).reshape(parts.shape)
+    flat_parts, flat_modes = parts.reshape((len(vectors), -1)), modes.reshape((len(vectors), -1))
+    np.dot(vectors.T, flat_parts, flat_modes)
     for s in range(states):
         cos, sin = np.cos(time * energies[s]), np.sin(time * energies[s])
-        real, imag = parts[s, 0], parts[s, 1]
+        real, imag = modes[s, 0], modes[s, 1]
         for k in range(left * right):
             real[k], imag[k] = cos * real[k] + sin * imag[k], cos * imag[k] - sin * real[k]
-    parts = (vectors @ parts.reshape((len(vectors), -1))).reshape(parts.shape)
+    np.dot(vectors, flat_modes, flat_parts)
     for s in range(states):
         for a in range(left):
             for b in range(right):

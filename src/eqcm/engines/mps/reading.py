@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from eqcm.checks import Floats
 from eqcm.engines.base import Complexes
-from eqcm.engines.mps.blocks import Blocks
+from eqcm.engines.mps.blocks import Blocks, decode
 from eqcm.physics import PauliString, Term
 from eqcm.physics.pauli import sparse_matrix
 
@@ -28,17 +28,15 @@ class Reader:
     """Reads `strings`, sweeping from block `first`. On a ring, the work grows as the square of the bond before it."""
 
     def __init__(self, strings: Sequence[PauliString], blocks: Blocks, first: int) -> None:
-        identity = PauliString()
-        passing: list[dict[tuple[int, PauliString], int]] = [{(0, identity): 0} for _ in range(blocks.count)]
-        ending: list[list[tuple[int, PauliString]]] = [[] for _ in range(blocks.count)]
+        passing: list[dict[tuple[int, int], int]] = [{(0, 0): 0} for _ in range(blocks.count)]
+        ending: list[list[tuple[int, int]]] = [[] for _ in range(blocks.count)]
         lasts = []
         for string in strings:
-            parts = {(block - first) % blocks.count: part for block, part in blocks.split(string).items()}
-            parts = parts or {0: identity}
-            beginning, last = 0, max(parts)
-            for block in range(min(parts), last):
-                beginning = passing[block].setdefault((beginning, parts.get(block, identity)), len(passing[block]))
-            ending[last].append((beginning, parts[last]))
+            codes = {(block - first) % blocks.count: code for block, code in blocks.split(string).items()} or {0: 0}
+            beginning, last = 0, max(codes)
+            for block in range(min(codes), last):
+                beginning = passing[block].setdefault((beginning, codes.get(block, 0)), len(passing[block]))
+            ending[last].append((beginning, codes[last]))
             lasts.append(last)
         self._first, self._order = first, np.argsort(np.argsort(lasts, kind="stable"))
         self._passing = [_factors(list(found), blocks.size) for found in passing]
@@ -48,8 +46,8 @@ class Reader:
         tensors = tensors[self._first :] + tensors[: self._first]
         # A ring is closed by a trace over the first bond of ket and bra: one ket index at a time, to bound the memory.
         unit = np.eye(len(tensors[0]), dtype=complex)
-        sums = sum(self._sweep(tensors, row[:, None] * unit[:, None, :], pulse) for row in unit)
-        return np.real(sums)[self._order] / np.real(sums)[-1]
+        sums = np.sum([self._sweep(tensors, row[:, None] * unit[:, None, :], pulse) for row in unit], axis=0).real
+        return sums[self._order] / sums[-1]
 
     def _sweep(self, tensors: list[Complexes], ends: Complexes, pulse: Callable[[], None]) -> Complexes:
         """The values in the order in which they end, then the squared norm. `ends` is (traced, ket bond, bra bond)."""
@@ -71,11 +69,11 @@ class Reader:
         return np.concatenate([*values, [np.vdot(ends, right)]])
 
 
-def _factors(found: list[tuple[int, PauliString]], size: int) -> _Factors:
-    matrices = np.array([_matrix(string, size) for _, string in found], complex).reshape(-1, 2**size, 2**size)
+def _factors(found: list[tuple[int, int]], size: int) -> _Factors:
+    matrices = np.array([_matrix(code, size) for _, code in found], complex).reshape(-1, 2**size, 2**size)
     return _Factors(np.array([beginning for beginning, _ in found], np.intp), matrices)
 
 
 @cache
-def _matrix(string: PauliString, size: int) -> Complexes:
-    return sparse_matrix([Term(1.0, string)], size).toarray()
+def _matrix(code: int, size: int) -> Complexes:
+    return sparse_matrix([Term(1.0, decode(code))], size).toarray()
