@@ -53,16 +53,17 @@ class PureNoise:
 
 
 def deviations(engine, z=Z, **machine):
-    """From the same circuit without any noise: the differences, and their standard errors."""
+    """From the same circuit without any noise: the differences, their standard errors, and their binomial spread."""
     machine = {"tau": 1.0} | machine
     ideal = QuantumFeatures(engine=Circuits(engine.steps, shots=None), **machine).fit_transform(z)
     found = QuantumFeatures(engine=engine, **machine).fit_measure(z)
-    return (found.values - ideal)[:, :-1], found.error[:, :-1]
+    return (found.values - ideal)[:, :-1], found.error[:, :-1], np.sqrt(np.abs(1 - ideal[:, :-1] ** 2) / engine.shots)
 
 
 def assert_only_shot_noise(engine, z=Z, **machine):
-    differences, errors = deviations(engine, z, **machine)
-    assert np.abs(differences / errors).max() < 4.5
+    differences, errors, binomial = deviations(engine, z, **machine)
+    # Near +1 and -1, a value that overshoots also underestimates its own error.
+    assert np.abs(differences / np.maximum(errors, binomial)).max() < 4.5
     assert np.sqrt(np.mean(differences**2) / np.mean(errors**2)) == pytest.approx(1, abs=0.35)
 
 
@@ -118,7 +119,9 @@ def test_mixed_states_are_sampled_without_bias_or_extra_shots():
 
 def test_a_call_compiles_once_and_sends_what_was_counted(monkeypatch):
     compiled, transpile = [], program.transpile
-    monkeypatch.setattr(program, "transpile", lambda c, **options: compiled.append(c) or transpile(c, **options))
+    monkeypatch.setattr(
+        program, "transpile", lambda *given, **options: compiled.append(1) or transpile(*given, **options)
+    )
     backend, sampler, z = AerSimulator(), Recorder(), np.tile(Z, (50, 1))
     monkeypatch.setattr(AerSimulator, "max_circuits", 10)
     features = QuantumFeatures(tau=1.0, engine=Circuits(2, shots=50, backend=backend, sampler=sampler), n_jobs=2)
@@ -184,8 +187,8 @@ def test_the_gate_noise_of_an_aer_back_end_acts():
 def test_a_fake_device_has_the_noise_that_runtimes_local_mode_gives_it():
     device, z = FakeManilaV2(), Z[:2]
     sampler = RuntimeSampler(mode=device, options={"simulator": {"seed_simulator": 1}})
-    ours, errors = deviations(Circuits(6, shots=5000, backend="fake_manila"), z)
-    theirs, _ = deviations(Circuits(6, shots=5000, sampler=sampler), z)
+    ours, errors, _ = deviations(Circuits(6, shots=5000, backend="fake_manila"), z)
+    theirs, _, _ = deviations(Circuits(6, shots=5000, sampler=sampler), z)
     assert np.abs(ours / errors).max() > 10
     assert np.abs((ours - theirs) / errors).max() < 4.5 * np.sqrt(2)
 
