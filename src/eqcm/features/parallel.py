@@ -1,54 +1,76 @@
-"""The parallel map: cut a job into tasks by its cost, and run them with progress."""
+"""The parallel map: take what the cache holds, cut the rest into tasks by its cost, and run them here or on Dask."""
 
-import math
-import threading
+import os
 from dataclasses import replace
 
 import joblib
 import numpy as np
 
-from eqcm import resources
 from eqcm.engines import choice
-from eqcm.engines.base import Cost, Expectations, Job
-from eqcm.features.patterns import concatenate
+from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
+from eqcm.features.cache import Cache
+from eqcm.features.tasks import Outcome, Pool, Rows, cut
+from eqcm.features.threads import Threads
 from eqcm.progress import progress
 
-_TASK_SECONDS = 0.5
-_WORTH_THREADS_SECONDS = 0.05  # joblib polls for results every 10 ms
 _WORTH_WATCHING_SECONDS = 2.0
 
 
-def run(job: Job, engine: object, cache: object) -> Expectations:
-    """Run `job` on up to `job.threads` threads."""
-    plan = choice.plan(job, engine)
-    cost, count = plan.cost, len(job.patterns)
-    workers = _workers(cost, job)
-    tasks = workers * math.ceil(cost.seconds / _TASK_SECONDS / workers)
-    chunks = np.array_split(job.patterns, max(min(tasks, count // cost.batch), 1))
-    stopped = threading.Event()
-
-    with progress("Evolving", count, show=cost.seconds > _WORTH_WATCHING_SECONDS) as advance:
-
-        def tick(patterns: float) -> None:
-            if stopped.is_set():
-                raise KeyboardInterrupt
-            advance(patterns)
-
-        jobs = [replace(job, patterns=chunk, threads=job.threads // workers, tick=tick) for chunk in chunks]
-        try:
-            if workers == 1:
-                return concatenate([plan.engine.run(part) for part in jobs])
-            return concatenate(
-                joblib.Parallel(workers, require="sharedmem")(map(joblib.delayed(plan.engine.run), jobs))
-            )
-        finally:
-            stopped.set()  # only this thread sees Ctrl-C or another task's error
+def run(job: Job, engine: object, cache: str | os.PathLike[str] | None) -> Expectations:
+    """The expectations of `job`, from the folder `cache` or from an engine that `engine` allows."""
+    results = _Results(job, None if cache is None else Cache.of(cache, job, choice.candidates(engine)))
+    if results.missing.any():
+        # The plan is for the whole job, so that a resumed run picks the engine that the interrupted one had.
+        pool, plan = _planned(job, engine)
+        if results.cache is not None:
+            results.cache.require_writable()
+        # An adaptive engine may refuse a pattern only when it gets there. The next quickest then takes that task.
+        ranked = plan.engine, *plan.fallbacks
+        for candidate in ranked:
+            cost = plan.considered[candidate.name]
+            if results.missing.any() and isinstance(cost, Cost):
+                results.fill(pool, candidate, cost, last_resort=candidate is ranked[-1])
+    return Expectations(results.values, results.error, results.sampled)
 
 
-def _workers(cost: Cost, job: Job) -> int:
-    if cost.threaded or cost.seconds < _WORTH_THREADS_SECONDS:
-        return 1
-    workers = max(min(job.threads, len(job.patterns) // cost.batch), 1)
-    while workers > 1 and not resources.fits(workers * cost.bytes):
-        workers -= 1
-    return workers
+def _planned(job: Job, engine: object) -> tuple[Pool, choice.Plan]:
+    backend, _ = joblib.parallel.get_active_backend()
+    if isinstance(backend, joblib.parallel.BACKENDS.get("dask", ())):
+        from eqcm.features import cluster
+
+        return cluster.planned(backend.client, job, engine)
+    return Threads(job.threads), choice.plan(job, engine)
+
+
+class _Results:
+    """A job's expectations as they come in. Each task's are stored as soon as it ends."""
+
+    def __init__(self, job: Job, cache: Cache | None) -> None:
+        self.job, self.cache, self.sampled = job, cache, False
+        shape = len(job.patterns), len(job.machine.times), len(job.machine.observables)
+        self.values, self.error, self.missing = np.empty(shape), np.empty(shape), np.ones(shape[0], bool)
+        if cache is not None:
+            for row, values, error in cache.read(job.patterns):
+                self.values[row], self.error[row], self.missing[row] = values, error, False
+
+    def fill(self, pool: Pool, engine: Engine, cost: Cost, *, last_resort: bool) -> None:
+        """Evolve the missing patterns. `cost` is that of the whole job."""
+
+        def finish(rows: Rows, outcome: Outcome) -> None:
+            if not isinstance(outcome, Refusal):
+                self._keep(rows, outcome)
+            elif last_resort:
+                raise outcome
+
+        rows = np.flatnonzero(self.missing)
+        cost = replace(cost, seconds=cost.seconds * len(rows) / len(self.missing))
+        slots = pool.slots(cost, len(rows))
+        tasks = cut(rows, cost, slots, pool.least_seconds, resumable=self.cache is not None)
+        with progress("Evolving", len(rows), show=cost.seconds > _WORTH_WATCHING_SECONDS) as advance:
+            pool.run(replace(self.job, tick=advance), engine, cost, tasks, slots, finish)
+
+    def _keep(self, rows: Rows, found: Expectations) -> None:
+        self.values[rows], self.error[rows] = found.values, found.error
+        self.missing[rows], self.sampled = False, found.sampled
+        if self.cache is not None:
+            self.cache.write(self.job.patterns[rows], found)
