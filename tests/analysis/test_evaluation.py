@@ -13,7 +13,7 @@ from eqcm import presets
 from eqcm.analysis.baselines import BASELINES, Guess, Training, baseline_guesses
 from eqcm.analysis.classical_features import classical_views
 from eqcm.analysis.evaluation import evaluate, evaluate_fitted
-from eqcm.analysis.folds import assign_folds, linked_units, tuning_splits
+from eqcm.analysis.folds import assign_folds, fold_units, splits_of, tuning_splits, without_relatives
 from eqcm.analysis.intervals import Estimate, difference, metric_draws
 from eqcm.encoding.reading import read_inputs
 from eqcm.report.wording import conclusions
@@ -28,18 +28,27 @@ QUICK = {"folds": 3, "repeats": 1, "baselines": []}
 @given(st.lists(st.tuples(st.text("abc", min_size=3, max_size=3), st.integers(0, 99), st.integers(0, 2)), min_size=6))
 def test_equal_inputs_and_groups_never_straddle_folds(rows):
     words, groups, truth = map(list, zip(*rows, strict=True))
-    units = linked_units(read_inputs(words), groups)
+    units, families = fold_units(read_inputs(words), groups)
     if units.max() == 0:
         with pytest.raises(ValueError, match="join the rows into 1"):
             assign_folds(np.array(truth), units, 2, 0)
         return
-    folds = pd.Series(assign_folds(np.array(truth), units, 2, 0))
-    assert folds.groupby(np.array(words)).nunique().max() == folds.groupby(np.array(groups)).nunique().max() == 1
+    for split in splits_of(assign_folds(np.array(truth), units, 2, 0)):
+        train, test = without_relatives(split, families)
+        assert not any(set(values[train]) & set(values[test]) for values in map(np.array, (words, groups)))
+
+
+def test_one_common_input_does_not_join_all_the_groups():
+    words = ["aaaa" if row % 3 == 0 else word for row, word in enumerate(WORDS)]
+    result = evaluate(presets.ising(), words, LABELS, groups=np.arange(150) // 3, **QUICK)
+    assert result.units == 50
+    assert result.withheld == pytest.approx(1 / 3, abs=0.03)
+    assert "several groups" in " ".join(conclusions(result))
 
 
 def test_similar_sequences_are_linked_in_chains():
     inputs = read_inputs(["AAAAAAAAAA", "CCCCCCCCCC", "AAAAAAAAGG", "AAAAAAGGGG", "CCCCCCCCC", "CCCCCCCTTT"])
-    assert pd.factorize(linked_units(inputs, similar=0.8))[0].tolist() == [0, 1, 0, 0, 1, 2]
+    assert pd.factorize(fold_units(inputs, similar=0.8)[0])[0].tolist() == [0, 1, 0, 0, 1, 2]
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from eqcm import EQCMClassifier, EQCMRegressor, FrequencyBins, load, presets
+from eqcm import Circuits, EQCMClassifier, EQCMRegressor, FrequencyBins, Sampled, load, presets
 from eqcm.cli.app import app
 from eqcm.tables import reading
 
@@ -73,6 +73,14 @@ def test_the_positive_class_turns_the_index_the_probability_and_the_threshold():
     for threshold, table in [(0.9, found), (0.2, predictions("m words.csv --threshold 0.2"))]:
         assert ((table.prediction == "closed") == (table.probability > threshold)).all()
     assert "undecided" in predictions("m words.csv --target-precision 0.99")
+
+
+@pytest.mark.parametrize(
+    ("options", "engine"), [("--shots 50", Sampled(50)), ("--steps 2 --shots 50", Circuits(2, 50))]
+)
+def test_options_choose_a_measuring_engine(options, engine):
+    run(f"fit words.csv -o m --preset ising {options}")
+    assert load("m").features_.engine == engine
 
 
 def test_regression(words):

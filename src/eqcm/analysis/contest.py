@@ -22,10 +22,11 @@ class Rows:
     inputs: Inputs
     truth: Codes  # places in `classes`
     units: Codes
+    families: Codes
     classes: NDArray[Any]  # with two, the positive one is last
 
     def take(self, rows: Codes) -> "Rows":
-        return Rows(self.inputs.take(rows), self.truth[rows], self.units[rows], self.classes)
+        return Rows(self.inputs.take(rows), self.truth[rows], self.units[rows], self.families[rows], self.classes)
 
     @property
     def labels(self) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from eqcm import checks
 from eqcm.analysis.baselines import BASELINES, Guess
 from eqcm.analysis.contest import COMMONEST, Round, Rows, answer, commonest, places_among, play, rivals
 from eqcm.analysis.findings import Evaluation, findings
-from eqcm.analysis.folds import Codes, assign_folds, linked_units, splits_of
+from eqcm.analysis.folds import Codes, assign_folds, fold_units, splits_of, without_relatives
 from eqcm.analysis.settings import combinations, parameters
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
@@ -40,7 +40,7 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate an `EQCMClassifier` beside itself at tau = 0 and beside tuned classical models.
 
-    Everything is fitted and tuned inside the folds. Equal inputs always share a fold.
+    Everything is fitted and tuned inside the folds. Equal inputs are never on both sides of one.
 
     Parameters
     ----------
@@ -64,14 +64,17 @@ def evaluate(
     rows = _rows(inputs, labels, _ordered(np.unique(labels), positive), groups, similar)
     folds = checks.integer("folds", folds, at_least=2)
     repeats = 1 + (len(labels) <= 5_000) + (len(labels) <= 2_000) if repeats is None else repeats
-    seeds = np.random.default_rng(checks.integer("seed", seed)).integers(
-        2**31, size=checks.integer("repeats", repeats, at_least=1)
-    )
+    repeats = checks.integer("repeats", repeats, at_least=1)
+    seeds = np.random.default_rng(checks.integer("seed", seed)).integers(2**31, size=repeats)
     fold_of = np.stack([assign_folds(rows.truth, rows.units, folds, int(own)) for own in seeds])
-    splits = [(repeat, *split) for repeat in range(repeats) for split in splits_of(fold_of[repeat])]
-    if any(np.ptp(rows.truth[train]) == 0 for _, train, _ in splits):
+    splits = [
+        (repeat, *without_relatives(split, rows.families))
+        for repeat in range(repeats)
+        for split in splits_of(fold_of[repeat])
+    ]
+    if any(len(np.unique(rows.truth[train])) < 2 for _, train, _ in splits):
         raise ValueError(
-            "Some fold would train on one class only, because the other's rows are too few or all belong together. "
+            "Some fold would train on one class only, or none: the rows are too few, or too many belong together. "
             "Each class needs at least two independent rows or groups."
         )
     names, candidates = _baselines(baselines, len(labels)), combinations(model, search or {})
@@ -87,7 +90,9 @@ def evaluate(
             advance(1)
     wins = np.bincount([result.chosen for parts in played for _, result in parts], minlength=len(candidates))
     chosen = [(candidates[k], int(wins[k])) for k in np.argsort(-wins, kind="stable")] if search else []
-    return replace(findings(model, rows, fold_of, [_joined(parts) for parts in played], seed), chosen=chosen)
+    withheld = 1 - sum(len(train) for *_, train, _ in splits) / sum(len(labels) - len(test) for *_, test in splits)
+    found = findings(model, rows, fold_of, [_joined(parts) for parts in played], seed)
+    return replace(found, chosen=chosen, withheld=withheld)
 
 
 def evaluate_fitted(
@@ -141,7 +146,7 @@ def _rows(inputs: Inputs, labels: NDArray[Any], classes: NDArray[Any], groups: A
         raise ValueError(f"X has {len(inputs)} rows but y has {len(labels)}. Give one label for each row.")
     if unknown := set(labels.tolist()) - set(classes.tolist()):
         raise ValueError(f"y holds {min(unknown)!r}, but the model knows only {classes.tolist()}. Relabel those rows.")
-    return Rows(inputs, places_among(classes, labels), linked_units(inputs, groups, similar), classes)
+    return Rows(inputs, places_among(classes, labels), *fold_units(inputs, groups, similar), classes)
 
 
 def _baselines(names: Sequence[str] | None, rows: int) -> list[str]:

@@ -40,6 +40,7 @@ class Evaluation:
     probabilities: Floats = field(repr=False)  # (repeats, rows, classes)
     undecided: np.ndarray = field(repr=False)  # (repeats, rows)
     chosen: list[tuple[dict[str, Any], int]] = field(default_factory=list)  # searched settings, and the folds each won
+    withheld: float = 0.0  # the share of training rows left out because another group has their input in the test fold
     overlap: int | None = None  # outside rows whose input was trained on, if that is known
 
     @property
@@ -80,6 +81,7 @@ class Evaluation:
             },
             "contradictions": asdict(self.contradictions),
             "search": [{"setting": setting, "folds_won": wins} for setting, wins in self.chosen],
+            "withheld": self.withheld,
             "overlap": self.overlap,
         }
 

@@ -16,6 +16,7 @@ Split = tuple[Codes, Codes]
 
 MOST_COMPARED = 50_000
 _MANY_UNITS = 1_000  # from here on a plain shuffle balances the folds, and the greedy search is slow
+_LARGEST_SHARE = 0.2  # a larger unit would overfill one of five folds
 _COMPARED_AT_ONCE = 4_000_000
 
 
@@ -23,18 +24,28 @@ def codes_of(values: Any) -> Codes:
     return np.unique(values, return_inverse=True)[1]
 
 
-def linked_units(inputs: Inputs, groups: Any = None, similar: float | None = None) -> Codes:
-    """Number the rows so that equal inputs, rows of one group and similar sequences share a number.
+def fold_units(inputs: Inputs, groups: Any = None, similar: float | None = None) -> tuple[Codes, Codes]:
+    """Number the rows twice: by the unit that stays in one fold, and by the family of equal or similar inputs.
 
-    Sequences are similar when 1 - edit distance / longer length is at least `similar`. Links chain.
+    Sequences are similar when 1 - edit distance / longer length is at least `similar`, and such links chain.
+    A unit joins the groups that share a family. Where a few common inputs would so join most groups, as findings
+    do with patients, the units are the groups alone, and `without_relatives` must keep the families apart.
     """
-    _, first, units = np.unique(inputs.fingerprints(), return_index=True, return_inverse=True)
+    _, first, families = np.unique(inputs.fingerprints(), return_index=True, return_inverse=True)
     if similar is not None:
-        units = _families(inputs.take(first), similar)[units]
-    if groups is not None:
-        size, codes = units.max() + 1, codes_of(groups)
-        units = _components(units, size + codes, size + codes.max() + 1)[units]
-    return codes_of(units)
+        families = codes_of(_families(inputs.take(first), similar))[families]
+    if groups is None:
+        return families, families
+    size, groups = families.max() + 1, codes_of(groups)
+    joined = codes_of(_components(families, size + groups, size + groups.max() + 1)[families])
+    swollen = np.bincount(joined).max() > max(_LARGEST_SHARE * len(joined), np.bincount(groups).max())
+    return groups if swollen else joined, families
+
+
+def without_relatives(split: Split, families: Codes) -> Split:
+    """Leave out the training rows whose input equals, or is similar to, that of a test row."""
+    train, test = split
+    return train[~np.isin(families[train], families[test])], test
 
 
 def _components(left: Codes, right: Codes, size: int) -> Codes:

@@ -68,7 +68,10 @@ class ModelOptions:
     class_weight: Annotated[str | None, option("WEIGHTS", "balanced, or weights such as sick=5,well=1.")] = None
     threshold: Threshold = None
     target_precision: TargetPrecision = None
-    seed: Annotated[int, option("N", "Seeds the folds and the GOE.  [default: 0]")] = 0
+    shots: Annotated[int | None, option("N", "Measure with this many shots a setting, instead of exactly.")] = None
+    steps: Annotated[int | None, option("N", "Evolve by a circuit of this many Trotter steps.")] = None
+    backend: Annotated[str | None, option("NAME", "Run the circuit on a fake IBM device, such as fake_torino.")] = None
+    seed: Annotated[int, option("N", "Seeds the folds, the GOE and the shots.  [default: 0]")] = 0
 
     def model(self, labels: Any, run: RunOptions, *, regression: bool = False) -> Any:
         """The unfitted model that the options describe."""
@@ -97,7 +100,18 @@ class ModelOptions:
         if self.attention is not None:
             first, _, second = self.attention.partition(",")
             settings |= {"g1": _value(first), "g2": _value(second or first)}
+        if engine := self._engine():
+            settings["engine"] = engine
         return settings | assignments(self.setting or [], "--set")
+
+    def _engine(self) -> Any:
+        from eqcm.engines.circuits import Circuits
+        from eqcm.engines.sampled import Sampled
+
+        shots = {} if self.shots is None else {"shots": self.shots}
+        if self.steps is not None or self.backend is not None:
+            return Circuits(steps=self.steps, backend=self.backend, seed=self.seed, **shots)
+        return Sampled(seed=self.seed, **shots) if shots else None
 
 
 def assignments(texts: list[str], name: str) -> dict[str, Any]:

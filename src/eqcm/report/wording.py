@@ -95,6 +95,17 @@ def _limits(result: Evaluation) -> list[str]:
         hits = (result.predicted == result.truth)[~result.undecided]
         rest = f"; {hits.mean():.1%} of the others are right" if len(hits) else ""
         found.append(f"{result.undecided.mean():.1%} of the rows are undecided{rest}.")
+    if result.withheld:
+        found.append(
+            f"Many inputs occur in several groups. To keep every test input unseen, {result.withheld:.0%} of the "
+            "training rows were left out of each fold."
+        )
+    sizes = np.bincount(result.folds[0])
+    if result.cross_validated and sizes.max() > max(len(result.truth) / 3, 1.6 * sizes.mean()):
+        found.append(
+            f"Rows that belong together put {sizes.max() / sizes.sum():.0%} of the data in one fold, which leaves "
+            "little to train on there. Treat these scores with caution."
+        )
     if result.overlap:
         found.append(f"{result.overlap:,} of these rows have an input that was trained on, which flatters the scores.")
     if not result.cross_validated and result.overlap is None:
