@@ -15,6 +15,13 @@ class Block(NamedTuple):
     place: str
 
 
+class Question(NamedTuple):
+    """What one site asks. z = +1 affirms `text`, such as "is a vowel"; a graded z says how far it holds."""
+
+    text: str
+    graded: bool = False
+
+
 class Placements(NamedTuple):
     """The n registers that are pooled into one block."""
 
@@ -54,3 +61,47 @@ class Layout(ABC):
         for block, block_scores in enumerate(scores):
             total += self.occupancy(block) @ block_scores
         return total
+
+
+class View(NamedTuple):
+    """Blocks of one kind, such as pairs of neighbouring symbols, and what is expected of them before any label."""
+
+    name: str
+    sites: int  # how many sites ask something; the others stay maximally mixed
+    levels: int  # of z on each of them
+    share: float  # of the index's variance, relative to the other views
+    evenness: float = 0.0  # at 0 all blocks get weights of one size, and at 1 all explain as much, however rare
+
+    @property
+    def graded(self) -> bool:
+        return self.levels > 3
+
+
+class Structure(NamedTuple):
+    """What the blocks have in common, so that the readout can judge them together."""
+
+    views: tuple[View, ...]
+    members: NDArray[np.bool_]  # (views, patterns) the patterns that each view can take
+    view: NDArray[np.intp]  # (blocks,)
+    emphasis: NDArray[np.float64]  # (blocks,) relative to the rest of its view
+    places: NDArray[np.intp]  # (blocks, sites) a number for each position or column; -1 is none
+    questions: NDArray[np.intp]  # (blocks, sites) a number for each question that several places share; -1 is none
+    tabular: bool
+
+
+class StructuredLayout(Layout):
+    """A layout with so many blocks that the readout needs their structure, and a fast way to pool them."""
+
+    @property
+    @abstractmethod
+    def structure(self) -> Structure: ...
+
+    @abstractmethod
+    def site_questions(self, block: int) -> tuple[Question | None, ...]:
+        """What each site of a block asks. A site that asks nothing has z = 0."""
+
+    @abstractmethod
+    def pooled(
+        self, rows: NDArray[np.intp], blocks: NDArray[np.intp], tables: NDArray[np.float64], table_of: NDArray[np.intp]
+    ) -> NDArray[np.float32]:
+        """Return the matrix whose column j is `occupancy(blocks[j])[rows] @ tables[table_of[j]]`."""

@@ -26,6 +26,7 @@ class Schema:
 
     kind: Literal["strings", "tokens", "table"]
     columns: tuple[Heading, ...] = ()
+    image: tuple[int, ...] = ()  # the shape of a picture, if the columns are its regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +105,7 @@ class Table:
     """Records with the same columns."""
 
     columns: tuple[Column, ...]
+    image: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -111,13 +113,13 @@ class Table:
     @property
     def schema(self) -> Schema:
         headings = (Heading(c.name, c.kind, c.levels if c.kind == "ordinal" else ()) for c in self.columns)
-        return Schema("table", tuple(headings))
+        return Schema("table", tuple(headings), self.image)
 
     def take(self, rows: NDArray[np.intp]) -> "Table":
-        return Table(tuple(replace(c, values=c.values[rows]) for c in self.columns))
+        return Table(tuple(replace(c, values=c.values[rows]) for c in self.columns), self.image)
 
     def joined(self, other: "Table") -> "Table":
-        return Table(tuple(a.joined(b) for a, b in zip(self.columns, other.columns, strict=True)))
+        return Table(tuple(a.joined(b) for a, b in zip(self.columns, other.columns, strict=True)), self.image)
 
     def fingerprints(self) -> NDArray[np.uint64]:
         """Hash each row. Equal rows get equal numbers, whichever batch they come in."""

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from eqcm.encoding.columns import read_column
+from eqcm.encoding.images import read_images
 from eqcm.encoding.inputs import Inputs, Schema, Sequences, Table, offsets_of, places_in, renumber
 from eqcm.encoding.symbols import as_symbol, factorize
 
@@ -17,7 +18,7 @@ _ROW_TYPES = (list, tuple, np.ndarray)
 
 
 def read_inputs(X: Any, schema: Schema | None = None) -> Inputs:
-    """Read strings, lists of tokens, a 2-D array or a data frame.
+    """Read strings, lists of tokens, a 2-D array, a data frame or a stack of images.
 
     Nested lists are tokens if they are ragged or hold only text, and a table otherwise. A single
     column of text is a list of strings. Given the `schema` of the training set, nothing is guessed.
@@ -27,6 +28,8 @@ def read_inputs(X: Any, schema: Schema | None = None) -> Inputs:
     X = _as_rows(X)
     if len(X) == 0:
         raise ValueError("X has no rows (0 sample(s)), but at least one is needed.")
+    if schema.image if schema else _holds_images(X):
+        return read_images(X, schema.image if schema else ())
     kind = _guess_kind(X) if schema is None else schema.kind
     if kind == "table":
         return _read_table(X, schema)
@@ -64,6 +67,10 @@ def _as_rows(X: Any) -> Any:
 
 def _is_frame(X: Any) -> bool:
     return hasattr(X, "columns") and hasattr(X, "dtypes")
+
+
+def _holds_images(X: Any) -> bool:
+    return not _is_frame(X) and getattr(X[0], "ndim", 0) > 1
 
 
 def _is_text(cells: Any) -> bool:

@@ -11,16 +11,23 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from eqcm import checks, resources
 from eqcm.checks import Floats
-from eqcm.encoding import Encoder, FrequencyBins
+from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
 from eqcm.encoding.reading import read_inputs
+from eqcm.encoding.shuffling import shuffled
 from eqcm.estimators.examples import Examples, units_of
 from eqcm.estimators.storage import Savable
 from eqcm.features import QuantumFeatures
-from eqcm.layout import Layout
+from eqcm.layout import Layout, StructuredLayout
 from eqcm.parameters import NestedParameters
+from eqcm.readout.calibration import class_targets
+from eqcm.readout.operators import Operators
 from eqcm.readout.pooling import linear_index, pooled_features, shot_penalty
 from eqcm.readout.ridge import Problem, fixed_ridge, tuned_ridge
+from eqcm.readout.sample import Sample
+from eqcm.readout.tuned import tuned_readout
+
+PANEL_TIMES = (0.3, 2.0)
 
 
 class EQCM(Savable, NestedParameters):
@@ -36,6 +43,7 @@ class EQCM(Savable, NestedParameters):
     encoder_: Encoder
     features_: QuantumFeatures
     examples_: Examples | None
+    reference_: Inputs
     salt_: int
 
     def layout(self, X: Any) -> Layout:
@@ -81,7 +89,9 @@ class EQCM(Savable, NestedParameters):
         return tags
 
     def _standard(self, name: str) -> Any:
-        return {"encoder": FrequencyBins(), "features": QuantumFeatures()}.get(name)
+        if name == "features":
+            return QuantumFeatures(tau=PANEL_TIMES) if isinstance(self._part("encoder"), Panel) else QuantumFeatures()
+        return Panel() if name == "encoder" else None
 
     def _index(self, X: Any) -> Floats:
         layout = self.layout(X)
@@ -145,23 +155,39 @@ class EQCM(Savable, NestedParameters):
             )
         return batch.added_to(self.examples_, self.encoder_)
 
-    def _train(self, examples: Examples, targets: Floats, weights: Floats) -> Floats:
-        """Fit the readout, and return the out-of-fold index."""
+    def _train(self, examples: Examples, targets: Floats, class_weights: Floats | None = None) -> Floats:
+        """Fit the readout, and return the out-of-fold index, or NaN for a row that has none.
+
+        `targets` has a column for each class, with 1 for the row's own, or the one column to regress on.
+        """
         layout = self.encoder_.encode(examples.inputs)
-        has_table = getattr(self.features_, "table_", None) is not None
-        found = (self.features_.measure if has_table else self.features_.fit_measure)(layout.patterns)
-        problem = Problem(_pool(layout, found.values), targets, weights, examples.units)
-        if found.sampled:
-            problem = replace(problem, noise=shot_penalty(layout, found.error, weights))
-        readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
+        found = self.features_.partial_fit_measure(layout.patterns)
+        _require_room(len(targets.T), len(layout.blocks) * found.values.shape[1], "classes")
+        if isinstance(self.alpha, str) and isinstance(layout, StructuredLayout):
+            sample, places = Sample.of(examples.inputs.fingerprints(), examples.units, targets, examples.weights)
+            operators = Operators.of(layout, found.values, found.error * found.sampled)
+            readout = tuned_readout(operators, sample, class_weights)
+            readout = replace(readout, held_out=readout.held_out[places])
+        else:
+            weights = examples.weights
+            if class_weights is not None:
+                weights, targets = weights * class_weights[examples.y], class_targets(examples.y, len(class_weights))
+            problem = Problem(_pool(layout, found.values), targets, weights, examples.units)
+            if found.sampled:
+                problem = replace(problem, noise=shot_penalty(layout, found.error, weights))
+            readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
         self.examples_, self.blocks_ = examples, layout.blocks
+        self.reference_ = shuffled(examples.inputs, examples.weights)
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
         return readout.held_out
 
 
+def _require_room(count: int, width: int, things: str) -> None:
+    resources.require_memory(32 * count * width, f"{width:,} features of {count:,} {things}", f"Use fewer {things}.")
+
+
 def _pool(layout: Layout, values: Floats) -> Floats:
-    width = len(layout.blocks) * values.shape[1]
-    resources.require_memory(32 * layout.n_rows * width, f"{width} features of {layout.n_rows} rows", "Use fewer rows.")
+    _require_room(layout.n_rows, len(layout.blocks) * values.shape[1], "rows")
     return pooled_features(layout, values)
 
 

@@ -16,7 +16,7 @@ from eqcm.encoding import Encoder
 from eqcm.estimators.base import EQCM
 from eqcm.estimators.examples import Examples
 from eqcm.features import QuantumFeatures
-from eqcm.readout.calibration import class_targets, fit_precision_curve, fit_sharpness, probabilities
+from eqcm.readout.calibration import fit_precision_curve, fit_sharpness, probabilities
 
 MAX_CLASSES = 1000
 
@@ -103,11 +103,13 @@ class EQCMClassifier(ClassifierMixin, EQCM):
             raise ValueError(f"classes must stay {self.classes_.tolist()}; got {classes!r}. Call fit to change them.")
         self._check_classes(present)
         examples = self._gather(replace(batch, y=np.searchsorted(self.classes_, batch.y)), batch.y)
-        weights = examples.weights * self._class_weights(examples)[examples.y]
-        held_out = self._train(examples, class_targets(examples.y, len(self.classes_)), weights)
-        self.sharpness_ = fit_sharpness(held_out, examples.y, weights)
+        class_weights = self._class_weights(examples)
+        held_out = self._train(examples, np.eye(len(self.classes_))[examples.y], class_weights)
+        tested = ~np.isnan(held_out[:, 0])
+        held_out, labels, weights = held_out[tested], examples.y[tested], examples.weights[tested]
+        self.sharpness_ = fit_sharpness(held_out, labels, weights * class_weights[labels])
         self.precision_curves_ = tuple(
-            fit_precision_curve(probability, examples.y == label, examples.weights)
+            fit_precision_curve(probability, labels == label, weights)
             for label, probability in enumerate(probabilities(held_out, self.sharpness_).T)
         )
         return self

@@ -18,7 +18,7 @@ def class_targets(labels: NDArray[np.intp], n_classes: int) -> NDArray[np.float6
 
 def class_scores(index: NDArray[np.float64]) -> NDArray[np.float64]:
     """Give each class a column. Of two, the negative class scores 0, so it wins a tie."""
-    return np.hstack([np.zeros_like(index), index]) if index.shape[1] == 1 else index
+    return np.concatenate([np.zeros_like(index), index], axis=-1) if index.shape[-1] == 1 else index
 
 
 def probabilities(index: NDArray[np.float64], sharpness: float) -> NDArray[np.float64]:

@@ -1,0 +1,145 @@
+"""The features of a small sample with their prior, and ridge regression on them in kernel form."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import lapack
+
+from eqcm.checks import Floats
+from eqcm.readout.operators import Ints, Operators, Singles
+from eqcm.readout.relevance import Relevance
+from eqcm.readout.sample import Sample
+
+T = dict(top=0.5, white=0.1, ntop=20, unit=0.2, seqtop=0)
+CONSTANT = 1e-9  # a feature that varies less is rounding error
+
+
+class Fit(NamedTuple):
+    """index = centred features @ weights + offset."""
+
+    weights: Floats  # (features, outputs)
+    offset: Floats  # (outputs,)
+    held_out: Floats  # (inputs, outputs)
+
+    def linked(self, scale: float, offset: Floats) -> "Fit":
+        return Fit(scale * self.weights, scale * self.offset + offset, scale * self.held_out + offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The columns are the operators' centred features, then mixtures of those, then the quirks of repeated units.
+
+    The mixtures let the evidence favour the main directions in which a table's rows vary, or treat all directions
+    alike. A quirk absorbs what the rows of one unit share with no other, so copies cannot pass for a pattern.
+    """
+
+    operators: Operators
+    columns: Singles
+    means: Floats
+    variances: Floats
+    prior: Floats
+    kinds: Ints
+    single: NDArray[np.bool_]  # the features that ask one question
+    mixing: Floats  # (single features, mixtures)
+
+    @classmethod
+    def of(cls, operators: Operators, sample: Sample) -> "Design":
+        features = operators.features(sample.rows)
+        means = features.mean(axis=0, dtype=np.float64)
+        features -= means.astype(np.float32)
+        variances = np.einsum("ij,ij->j", features, features).astype(np.float64) / len(features)
+        kept = variances > CONSTANT
+        operators, features, variances = operators.only(kept), features.compress(kept, axis=1), variances[kept]
+        prior, kinds = operators.prior(variances), operators.kind
+        single = np.array([view.sites == 1 for view in operators.views])[kinds]
+        mixed = single & np.array([view.name != "cuts" and view.name[-1] != "'" for view in operators.views])[kinds]
+        mixing, parts = np.zeros((single.sum(), 0)), [(features, prior, kinds)]
+        if (operators.layout.structure.tabular or T["seqtop"]) and mixed.any():
+            scales = np.sqrt(prior * mixed)[single]
+            sizes, axes = _principal_axes(features[:, single] * scales)
+            for chosen, power, share in (
+                (sizes[: T["ntop"]], 2, T["top"]),
+                (sizes[: len(sizes) * (3 * len(sizes) < len(sample))], 0, T["white"]),
+            ):
+                mixture = axes[:, : len(chosen)] * scales[:, None] / np.sqrt(chosen)
+                kind = np.full(len(chosen), len(operators.views) + len(parts))
+                parts.append(
+                    (features[:, single] @ mixture, share * chosen**power / max(np.sum(chosen**power), 1e-30), kind)
+                )
+                mixing = np.hstack([mixing, mixture])
+        repeated = np.flatnonzero(np.bincount(sample.units, sample.counts) > 1.5)
+        kind = np.full(len(repeated), len(operators.views))
+        total = max(sum(part[1].sum() for part in parts[1:]), 0) + 1
+        parts.append((sample.units[:, None] == repeated, np.full(len(repeated), T["unit"] * total), kind))
+        blocks, priors, all_kinds = zip(*parts, strict=True)
+        columns = np.hstack(blocks, dtype=np.float32)
+        return cls(
+            operators, columns, means[kept], variances, np.hstack(priors) / total, np.hstack(all_kinds), single, mixing
+        )
+
+    def relevance(self, size: float) -> Relevance:
+        """Start from an index whose variance is `size`."""
+        structure, blocks = self.operators.layout.structure, self.operators.blocks
+        others = ((0, len(self.kinds) - len(blocks)), (0, 0))
+        shared = (np.pad(part[blocks], others, constant_values=-1) for part in (structure.places, structure.questions))
+        return Relevance(size * self.prior, self.kinds, *shared)
+
+    def weights(self, by_column: Floats) -> Floats:
+        """Fold the mixtures back into the features, and drop the quirks."""
+        count = len(self.means)
+        weights = by_column[:count].copy()
+        weights[self.single] += self.mixing @ by_column[count : count + self.mixing.shape[1]]
+        return weights
+
+
+class Kernel:
+    """The covariance of the index between inputs under a prior. `constant` is the variance of the intercept."""
+
+    def __init__(self, design: Design, relevance: Relevance, constant: float) -> None:
+        self.design, self.relevance, self.constant = design, relevance, constant
+        self._compute()
+
+    def _compute(self) -> None:
+        self.scaled = self.design.columns * np.sqrt(self.relevance.variances).astype(np.float32)
+        self.gram = (self.scaled @ self.scaled.T).astype(np.float64) + self.constant
+
+    def inverse(self, noise: Floats) -> Floats:
+        """(gram + diag(noise))^-1."""
+        matrix = self.gram.copy()
+        # The floor keeps the single-precision Gram matrix positive.
+        matrix.flat[:: len(matrix) + 1] += noise + 1e-5 * (self.gram.diagonal() + self.gram.diagonal().mean())
+        factor, _ = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+        half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+        inverse = half + half.T
+        inverse.flat[:: len(matrix) + 1] /= 2
+        return np.asarray(inverse)
+
+    def adapt(self, duals: Floats, inverses: Floats) -> None:
+        """Improve the prior, given inverse @ targets and the sum of the outputs' inverses."""
+        used = np.square(self.scaled.T @ duals.astype(np.float32), dtype=np.float64).sum(axis=1)
+        allowed = np.einsum("ij,ij->j", inverses.astype(np.float32) @ self.scaled, self.scaled)
+        self.relevance.update(used, allowed.clip(min=0).astype(np.float64))
+        self._compute()
+
+    def fit(self, duals: Floats, held_out: Floats) -> Fit:
+        by_column = self.relevance.variances[:, None] * (self.design.columns.T @ duals)
+        return Fit(self.design.weights(by_column), self.constant * duals.sum(axis=0), held_out)
+
+
+def surprises(inverse: Floats, duals: Floats, sample: Sample) -> Floats:
+    """Each target less its prediction from all other units."""
+    errors = duals / inverse.diagonal()[:, None]
+    for group in sample.groups:
+        errors[group] = np.linalg.solve(inverse[group, group], duals[group])
+    return errors
+
+
+def _principal_axes(features: Floats) -> tuple[Floats, Floats]:
+    """Variances, falling, and their axes."""
+    wide = features.shape[1] > len(features)
+    sizes, axes = np.linalg.eigh(features @ features.T if wide else features.T @ features)
+    kept = np.flatnonzero(sizes > 1e-4 * sizes[-1])[::-1]
+    axes = features.T @ axes[:, kept] / np.sqrt(sizes[kept]) if wide else axes[:, kept]
+    return sizes[kept] / len(features), axes

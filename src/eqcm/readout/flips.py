@@ -1,0 +1,56 @@
+"""Labels that may be wrong: the true class follows the softmax of the index, and a share of labels is flipped."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from eqcm.checks import Floats
+from eqcm.readout.calibration import class_scores
+
+_RATES = np.array([0.002, 0.01, 0.02, 0.04, 0.07, *np.arange(0.1, 0.72, 0.05)])
+
+
+def true_chances(index: Floats) -> Floats:
+    """The probability of each class, on the last axis, before any flip."""
+    scores = class_scores(index)
+    chances = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
+
+
+def flipped(chances: Floats, rate: float | Floats, classes: int) -> Floats:
+    return chances * (1 - rate) + (1 - chances) * (rate / (classes - 1))
+
+
+def fit_rate(chances: Floats, totals: Floats) -> tuple[float, float]:
+    """The mean of the flip rate given the labels, and their log loss at the likeliest rate."""
+    classes, given = totals.shape[1], totals > 0
+    rates = _RATES[_RATES < 0.99 - 1 / classes]
+    evidence = totals[given] @ np.log(flipped(chances[given][:, None], rates, classes))
+    odds = np.exp(evidence - evidence.max())
+    return float(odds @ rates / odds.sum()), -float(evidence.max())
+
+
+def log_loss(index: Floats, totals: Floats, rate: float) -> tuple[float, Floats, float]:
+    """The loss of the labels, and its slopes in the index and in the rate."""
+    chances, classes = true_chances(index), totals.shape[1]
+    seen = flipped(chances, rate, classes)
+    pull = totals / seen
+    credit = pull * chances * (1 - rate * classes / (classes - 1))
+    slope = chances * credit.sum(axis=1, keepdims=True) - credit
+    rate_slope = np.vdot(pull, chances * classes - 1) / (classes - 1)
+    return -float(np.vdot(totals, np.log(seen))), slope[:, -index.shape[1] :], float(rate_slope)
+
+
+def fit_link(held_out: Floats, totals: Floats) -> tuple[float, Floats]:
+    """The scale and the offsets that turn an out-of-fold index of about unit size into log odds of the true class."""
+    outputs = held_out.shape[1]
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        rate, scale, offsets = point[0], point[1], point[2:]
+        value, slope, rate_slope = log_loss(scale * held_out + offsets, totals, rate)
+        slopes = np.append(np.vdot(slope, held_out), slope.sum(axis=0)) + 0.04 * point[1:]
+        return value + 3 * rate + 0.02 * point[1:] @ point[1:], np.append(rate_slope + 3, slopes)
+
+    bounds = [(0.001, 0.8 - 0.8 / totals.shape[1]), (0.05, None), *[(None, None)] * outputs]
+    start = np.append([0.1, 1], np.zeros(outputs))
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 20}).x
+    return float(best[1]), best[2:]

@@ -1,0 +1,102 @@
+"""Three ways to weigh the same features, for a small sample. Each is linear, and so is their average."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqcm.checks import Floats
+from eqcm.readout import flips
+from eqcm.readout.design import Design, Fit, Kernel, surprises
+from eqcm.readout.sample import Sample
+
+T = dict(git=6, gamp=0.5, floor=0.02, it=6, fin=2, amp=12, mc=2, t0=0.08, damp=0.7, tmin=0.005, mv=0.5, med=0.3)
+
+
+def least_squares(design: Design, sample: Sample) -> tuple[Fit, float]:
+    """Ridge on the standardised targets, best where labels are sound. Also return its typical penalty."""
+    targets, noise = sample.deviations / sample.spread, 0.5
+    kernel = Kernel(design, design.relevance(T["gamp"]), 1.0)
+    for remaining in range(T["git"], -1, -1):
+        inverse = kernel.inverse(noise / sample.counts)
+        duals = inverse @ targets
+        if remaining:
+            kernel.adapt(duals, sample.outputs * inverse)
+            slack = np.mean(duals**2, axis=1) @ (1 / sample.counts) / (inverse.diagonal() @ (1 / sample.counts))
+            noise = max(noise * slack, T["floor"] if sample.classes > 1 else 1e-3)
+    penalty = noise / kernel.relevance.variances.mean()
+    return kernel.fit(duals, targets - surprises(inverse, duals, sample)), float(penalty)
+
+
+def doubting(design: Design, sample: Sample) -> Fit:
+    """A logistic readout that expects some labels to be wrong, and learns how many.
+
+    Expectation propagation (Minka 2001) replaces each label by a target and a precision for ridge. A label that the
+    other rows firmly contradict gets hardly any.
+    """
+    kernel = Kernel(design, design.relevance(T["amp"] * (T["mc"] if sample.outputs > 1 else 1)), 4.0)
+    precisions = T["t0"] * np.repeat(sample.counts[:, None], sample.outputs, axis=1)
+    pulls = 4 * precisions * sample.deviations
+    for remaining in range(T["it"] + T["fin"], -1, -1):
+        targets, inverses = pulls / precisions, np.zeros_like(kernel.gram)
+        duals, diagonals, errors = np.empty((3, *targets.shape))
+        for output in range(sample.outputs):
+            inverse, own = kernel.inverse(1 / precisions[:, output]), slice(output, output + 1)
+            duals[:, own], diagonals[:, output] = inverse @ targets[:, own], inverse.diagonal()
+            inverses += inverse
+            if not remaining:
+                errors[:, own] = surprises(inverse, duals[:, own], sample)
+        variances = np.maximum(1 / diagonals - 1 / precisions, 1e-6)
+        if remaining:
+            new_precisions, new_pulls = _matched(targets - duals / diagonals, variances, sample)
+            precisions += T["damp"] * (new_precisions - precisions)
+            pulls += T["damp"] * (new_pulls - pulls)
+        if remaining > T["fin"]:
+            kernel.adapt(duals, inverses)
+    # The index is uncertain itself, which flattens the probabilities (MacKay 1992).
+    flattening = np.sqrt(1 + np.pi / 8 * variances.mean() * (T["mv"] if sample.outputs > 1 else 1))
+    return kernel.fit(duals, targets - errors).linked(1 / flattening, np.zeros(sample.outputs))
+
+
+def _matched(means: Floats, variances: Floats, sample: Sample) -> tuple[Floats, Floats]:
+    """The precisions and pulls that would move these predictions as the labels do."""
+    nodes, masses = _normal_nodes(sample.outputs)
+    deviations = np.sqrt(variances)
+    chances = flips.true_chances(means[:, None] + deviations[:, None] * nodes)
+    rate, _ = flips.fit_rate(masses @ chances, sample.totals)
+    evidence = np.einsum("inc,ic->in", np.log(flips.flipped(chances, rate, sample.classes)), sample.totals)
+    odds = masses * np.exp(evidence - evidence.max(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    shift = odds @ nodes
+    narrowing = np.maximum(odds @ nodes**2 - shift**2, 0.1)
+    precisions = np.maximum((1 / narrowing - 1) / variances, T["tmin"] * np.minimum(sample.counts, 1)[:, None])
+    return precisions, (means + deviations * shift) * precisions + shift / deviations
+
+
+@cache
+def _normal_nodes(dimensions: int) -> tuple[Floats, Floats]:
+    """Points and masses that stand for a standard normal distribution."""
+    if dimensions == 1:
+        points, masses = np.polynomial.hermite_e.hermegauss(24)
+        return points[:, None], masses / masses.sum()
+    draws = np.random.default_rng(0).normal(size=(max(48, dimensions), dimensions))
+    half = np.linalg.qr(draws)[0] * np.sqrt(len(draws))
+    return np.vstack([half, -half]), np.full(2 * len(half), 0.5 / len(half))
+
+
+def correlating(design: Design, sample: Sample, chosen: NDArray[np.bool_]) -> Fit:
+    """Weigh each chosen feature by its own regression on the labels: ridge in the limit of a large penalty.
+
+    It has nothing to overfit with, and is best where many labels are wrong and the classes form clusters.
+    """
+    variances, counts = design.variances[chosen], sample.counts[:, None]
+    scales = 1 / np.sqrt(variances + T["med"] * np.median(variances))
+    features = design.columns[:, : len(chosen)].compress(chosen, axis=1) * scales.astype(np.float32)
+    targets = sample.deviations / (sample.deviations.std(axis=0) + 0.01) * counts
+    others = sample.units[:, None] != sample.units
+    gram = (features @ features.T) * others
+    held_out = gram @ targets - (gram @ counts) * (others @ targets) / np.maximum(others @ counts, 1e-12)
+    size = held_out.std() + 1e-3 * len(variances)
+    weights = np.zeros((len(chosen), sample.outputs))
+    weights[chosen] = scales[:, None] * (features.T @ targets)
+    return Fit(weights / size, np.zeros(sample.outputs), held_out / size)

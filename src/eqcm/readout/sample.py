@@ -1,0 +1,65 @@
+"""The training rows as the tuned readout sees them: each distinct input once, with what is known of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eqcm.checks import Floats
+from eqcm.readout.operators import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    rows: Ints  # (inputs,) a row of the layout for each
+    totals: Floats  # (inputs, classes) how often it has each label; for numbers, (inputs, 1) their sum
+    counts: Floats  # (inputs,)
+    units: Ints  # (inputs,) rising; inputs that share one never test each other
+
+    @classmethod
+    def of(
+        cls, inputs: NDArray[np.uint64], units: NDArray[np.uint64], targets: Floats, weights: Floats
+    ) -> tuple["Sample", Ints]:
+        """Merge rows that are sorted by unit and input. Also return each row's place in the sample."""
+        is_new = np.append(True, (inputs[1:] != inputs[:-1]) | (units[1:] != units[:-1]))
+        rows = np.flatnonzero(is_new)
+        # Copying every row, or scaling every weight, adds no evidence.
+        weights = weights / max(weights.min(), min(weights.mean(), 1))
+        totals, counts = np.add.reduceat(targets * weights[:, None], rows), np.add.reduceat(weights, rows)
+        return cls(rows, totals, counts, np.unique(units[rows], return_inverse=True)[1]), np.cumsum(is_new) - 1
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def part(self, inputs: slice) -> "Sample":
+        return Sample(self.rows[inputs], self.totals[inputs], self.counts[inputs], self.units[inputs])
+
+    @property
+    def classes(self) -> int:
+        """1 stands for regression."""
+        return int(self.totals.shape[1])
+
+    @property
+    def outputs(self) -> int:
+        return self.classes if self.classes > 2 else 1
+
+    @cached_property
+    def mean(self) -> Floats:
+        return np.asarray(self.totals.sum(axis=0) / self.counts.sum())[-self.outputs :]
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Each input's mean target less the overall mean, of shape (inputs, outputs)."""
+        return self.totals[:, -self.outputs :] / self.counts[:, None] - self.mean
+
+    @cached_property
+    def spread(self) -> float:
+        size = np.abs(self.deviations).max()
+        return float(size * np.sqrt(np.mean((self.deviations / size) ** 2))) if size > 0 else 1.0
+
+    @cached_property
+    def groups(self) -> list[slice]:
+        """The units that have several inputs."""
+        bounds = np.flatnonzero(np.diff(self.units, prepend=-1, append=-1))
+        return [slice(start, end) for start, end in zip(bounds[:-1], bounds[1:], strict=True) if end - start > 1]

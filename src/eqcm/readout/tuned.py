@@ -1,0 +1,81 @@
+"""The readout that alpha="auto" selects for a panel."""
+
+import numpy as np
+
+from eqcm.checks import Floats
+from eqcm.readout import flips, members
+from eqcm.readout.design import Design, Fit
+from eqcm.readout.operators import Operators
+from eqcm.readout.ridge import Readout
+from eqcm.readout.sample import Sample
+from eqcm.readout.streaming import streamed
+
+_MOST_IN_KERNEL_FORM = 2500  # for one output; the cost is the cube of this, times the outputs
+T = dict(temp=15, odds=(1, 2, 1, 1), lit=1)
+
+
+def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | None) -> Readout:
+    """For classes, the index is in log odds under `class_weights`. `held_out` is NaN where there is none."""
+    if sample.outputs * len(sample) ** 3 > _MOST_IN_KERNEL_FORM**3:
+        operators, means, fit, penalty = streamed(operators, sample)
+    else:
+        design = Design.of(operators, sample)
+        operators, means = design.operators, design.means
+        if len(means):
+            fit, penalty = members.least_squares(design, sample)
+            fit = fit if class_weights is None else _averaged(design, sample, fit)
+        else:
+            fit, penalty = _constant(sample), 1.0
+    if class_weights is None:
+        fit = fit.linked(sample.spread, sample.mean)
+    else:
+        fit = fit.linked(1.0, _shift(fit, sample, class_weights))
+    return Readout(operators.coef(fit.weights), fit.offset - means @ fit.weights, penalty, fit.held_out)
+
+
+def _averaged(design: Design, sample: Sample, ridge: Fit) -> Fit:
+    """Average the members' log odds, each by how well it predicts held-out labels."""
+    operators = design.operators
+    literal = np.array(
+        [operators.layout.structure.tabular or "symbol" in v.name or not T["lit"] for v in operators.views]
+    )[operators.kind]
+    simple = np.array([v.sites == 1 or v.name == "2 symbols" for v in operators.views])[operators.kind]
+    plain = [
+        ridge,
+        *(members.correlating(design, sample, chosen if chosen.any() else ~chosen) for chosen in (literal, simple)),
+    ]
+    fits = [fit.linked(*flips.fit_link(fit.held_out, sample.totals)) for fit in plain]
+    fits.insert(1, members.doubting(design, sample))
+    T["last"] = fits, design
+    losses = np.array([flips.fit_rate(flips.true_chances(fit.held_out), sample.totals)[1] for fit in fits])
+    odds = T["odds"] * np.exp((losses.min() - losses) / T["temp"])
+    return Fit(*(np.average(part, axis=0, weights=odds) for part in zip(*fits, strict=True)))
+
+
+def _constant(sample: Sample) -> Fit:
+    """No feature tells any two inputs apart."""
+    offset = _relative(np.log(sample.totals.sum(axis=0) + 0.5)) if sample.classes > 1 else np.zeros(1)
+    return Fit(np.zeros((0, sample.outputs)), offset, np.tile(offset, (len(sample), 1)))
+
+
+def _shift(fit: Fit, sample: Sample, class_weights: Floats) -> Floats:
+    """What the class weights add to the log odds.
+
+    Flips make a rare class look commoner than it is. So as far as the weights are meant to balance the classes,
+    they are corrected to balance the true ones.
+    """
+    known = ~np.isnan(fit.held_out[:, 0])
+    true = sample.counts[known] @ flips.true_chances(fit.held_out[known]) / sample.counts[known].sum()
+    seen, wanted = sample.totals.sum(axis=0), np.log(class_weights)
+    present = seen > 0
+    rarity = -np.log(seen[present])
+    rarity -= rarity.mean()
+    balancing = np.clip((rarity @ wanted[present] + 1e-9) / (rarity @ rarity + 1e-9), 0, 1)
+    wanted[present] += (
+        balancing * np.log(seen / seen.sum() / (true + 1e-9), where=present, out=np.zeros_like(seen))[present]
+    )
+    return _relative(wanted)
+
+
+def _relative(scores: Floats) -> Floats:
+    return np.diff(scores) if len(scores) == 2 else scores - scores.mean()
