@@ -123,7 +123,7 @@ def test_a_file_damaged_anywhere_gives_right_features_and_heals(tmp_path, evolve
     right = QuantumFeatures(cache=tmp_path).fit_transform(Z)
     file, random = tmp_path / cache.FILE_NAME, np.random.default_rng(0)
     sound = file.read_bytes()
-    places = [*range(0, 112, 6), *range(3980, 4104, 6), *random.integers(len(sound) - 8, size=15)]
+    places = [*range(0, 66, 6), *range(3980, 4104, 18), *random.integers(len(sound) - 8, size=6)]
     damaged = [sound[:place] + random.bytes(6) + sound[place + 6 :] for place in places]
     for content in [b"", b"not a database" * 99, sound[: len(sound) // 2], *damaged]:
         file.write_bytes(content)

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from importlib import metadata
 from typing import Any, ClassVar
 
 import joblib
@@ -64,34 +65,40 @@ def planned(client: Any, job: Job, engine: object) -> tuple[Pool, choice.Plan]:
 
     workers = _workers(client)
     held = _IDLE_BYTES + (0 if job.machine.matrix is None else job.machine.matrix.nbytes)
-    room = max(_PAUSE_FRACTION * min(worker["memory_limit"] or math.inf for worker in workers) - held, _IDLE_BYTES / 10)
+    limit = min(worker["memory_limit"] or math.inf for worker in workers.values())
+    room = max(_PAUSE_FRACTION * limit - held, _IDLE_BYTES / 10)
     # The scheduler keeps a task's arguments, so it can make this one again if every worker with a copy dies.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
         sent = client.submit(_received, job, pure=False)
     with _waiting():
         plan = client.submit(choice.plan, sent, engine, memory=None if room == math.inf else room, pure=False).result()
-    return _Cluster(client, sent, tuple(worker["nthreads"] for worker in workers), room), plan
+    return _Cluster(client, sent, {address: worker["nthreads"] for address, worker in workers.items()}, room), plan
 
 
 @dataclass(frozen=True)
 class _Cluster:
-    """`sent` is the future of the job, and `room` the bytes that the smallest worker can give its tasks."""
+    """`sent` is the job's future, `threads` each worker's, and `room` the bytes that the smallest can give."""
 
     client: Any
     sent: Any
-    threads: tuple[int, ...]
+    threads: dict[str, int]
     room: float
 
     least_seconds: ClassVar[float] = 0.1
 
     def slots(self, cost: Cost, patterns: int) -> int:
-        return sum(max(int(min(threads, self.room / max(cost.bytes, 1))), 1) for threads in self.threads)
+        return sum(max(int(min(threads, self.room / max(cost.bytes, 1))), 1) for threads in self.threads.values())
 
     def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Rows], slots: int, finish: Finish) -> None:
         neighbours = math.ceil(min(slots, len(tasks)) / len(self.threads))
-        chunks = [job.patterns[rows] for rows in tasks]
         shared = {"job": self.sent, "engine": engine, "share": cost.bytes / self.room, "neighbours": neighbours}
-        pending = dict(zip(self.client.map(evolve_patterns, chunks, pure=False, **shared), tasks, strict=True))
+        # Dask spreads tasks evenly only if there are over two a thread. Fewer would all start where the job is held.
+        homes: list[Any] = [None] if len(tasks) > 2 * sum(self.threads.values()) else list(self.threads)[: len(tasks)]
+        pending: dict[Any, Rows] = {}
+        for first, home in enumerate(homes):
+            own, hint = tasks[first :: len(homes)], {"workers": home, "allow_other_workers": home is not None}
+            futures = self.client.map(evolve_patterns, [job.patterns[r] for r in own], pure=False, **hint, **shared)
+            pending |= dict(zip(futures, own, strict=True))
         try:
             with _waiting():
                 for future, outcome in distributed.as_completed(pending, loop=self.client.loop, with_results=True):
@@ -149,13 +156,18 @@ def _received(job: Job) -> Job:
     return job
 
 
-def _workers(client: Any) -> list[dict[str, Any]]:
-    """What the scheduler knows of each worker, once there is one."""
+def _workers(client: Any) -> dict[str, dict[str, Any]]:
+    """What the scheduler knows of each worker, once there is one, and all can be trusted with a task."""
     while not (workers := client.scheduler_info(n_workers=-1)["workers"]):
         _log.warning("Waiting for the first worker to join %s", client.scheduler.address)
-        probe = client.submit(int, pure=False)  # an adaptive cluster starts workers only for a task
-        probe.result()
-    return list(workers.values())
+        client.submit(int, pure=False).result()  # an adaptive cluster starts workers only for a task
+    # A worker that cannot import a task restarts for ever, and one of another version would fill the cache wrongly.
+    ours = metadata.version("eqcm")
+    for address, theirs in client.run(metadata.version, "eqcm", on_error="return").items():
+        if isinstance(theirs, metadata.PackageNotFoundError | str) and theirs != ours:
+            found = f"eqcm {theirs}" if isinstance(theirs, str) else "no eqcm"
+            raise ImportError(f"The worker at {address} has {found}. Install eqcm {ours} on every node.")
+    return workers
 
 
 def _in_task() -> bool:

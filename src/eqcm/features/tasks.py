@@ -1,6 +1,5 @@
 """Tasks: how a job is cut into them, and what a place that runs them must offer."""
 
-import math
 from collections.abc import Callable
 from typing import ClassVar, Protocol
 
@@ -13,7 +12,6 @@ Rows = NDArray[np.intp]
 Outcome = Expectations | Refusal
 Finish = Callable[[Rows, Outcome], None]
 
-_TASKS_PER_SLOT = 16  # patterns differ in cost, and slots idle while the last task runs
 _MOST_SECONDS = 0.5
 _MOST_UNSAVED_SECONDS = 0.02
 
@@ -31,11 +29,17 @@ class Pool(Protocol):
 
 def cut(rows: Rows, cost: Cost, slots: int, least_seconds: float, *, resumable: bool) -> list[Rows]:
     """Tasks of at least `cost.batch` rows. Those of a `resumable` run are short, since a kill loses the open ones."""
-    seconds = _MOST_UNSAVED_SECONDS if resumable else _MOST_SECONDS
-    if slots > 1:
-        seconds = min(seconds, cost.seconds / (_TASKS_PER_SLOT * slots))
-    count = min(slots * math.ceil(cost.seconds / max(seconds, least_seconds) / slots), len(rows) // cost.batch)
-    return np.array_split(rows, count) if count > 1 else [rows]
+    per_second = len(rows) / max(cost.seconds, 1e-9)
+    least = max(int(least_seconds * per_second), cost.batch)
+    most = int((_MOST_UNSAVED_SECONDS if resumable else _MOST_SECONDS) * per_second)
+    tasks = []
+    while len(rows):
+        # Tasks shrink towards the end: few pay for setting up, and yet the slots finish together.
+        size = max(min(most, len(rows) // (2 * slots) if slots > 1 else len(rows)), least)
+        size = size if len(rows) - size >= cost.batch else len(rows)
+        tasks.append(rows[:size])
+        rows = rows[size:]
+    return tasks
 
 
 def attempt(engine: Engine, job: Job) -> Outcome:
