@@ -24,8 +24,7 @@ def by_definition(table, marginals, entry):
 @given(st.lists(st.integers(1, 3), min_size=1, max_size=5), st.integers(0, 1000))
 def test_the_values_are_those_of_the_definition(shape, seed):
     rng = np.random.default_rng(seed)
-    tables, marginals = rng.normal(size=(2, *shape)), [rng.dirichlet(np.ones(levels)) for levels in shape]
+    tables, marginals = rng.normal(size=(2, *shape)), [rng.dirichlet(np.ones(levels), 2) for levels in shape]
     entry = tuple(rng.integers(shape))
-    np.testing.assert_allclose(
-        shapley_values(tables, marginals)[1][entry], by_definition(tables[1], marginals, entry), atol=1e-12
-    )
+    expected = by_definition(tables[1], [marginal[1] for marginal in marginals], entry)
+    np.testing.assert_allclose(shapley_values(tables, marginals)[1][entry], expected, atol=1e-12)

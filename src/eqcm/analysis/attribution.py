@@ -1,18 +1,19 @@
 """Splitting the index of encoded inputs among the answers on each site, and among the observables."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 from eqcm.analysis.shapley import shapley_values
 from eqcm.checks import Floats
 from eqcm.features import QuantumFeatures
-from eqcm.layout import Layout, Placements
+from eqcm.layout import Layout, Placements, StructuredLayout
 
 MAX_SITES = 13
+_SMALL_TABLE, _BLOCKS_AT_ONCE = 128, 512
 Codes = NDArray[np.intp]
 
 
@@ -21,18 +22,19 @@ class BlockParts(NamedTuple):
 
     block: int
     placed: Placements
-    sites: Floats  # (registers, sites) Shapley values, times the register's share
+    sites: Floats  # (sites, registers) Shapley values, times the register's share
     length: Floats  # (rows,) from having more or fewer registers than the reference inputs do
     observables: Floats  # (rows, observables)
     typical: Floats  # (rows,) what a reference input with independent answers would get
 
 
-class _Window(NamedTuple):
-    """The answers that occur on each site of a block, as places in the list of all levels of z."""
+class _Table(NamedTuple):
+    """The features of every combination of the answers that a kind of block can get on its sites."""
 
-    levels: tuple[tuple[int, ...], ...]
-    marginals: list[Floats]
-    share: float
+    shape: tuple[int, ...]
+    values: Floats  # (entries, observables)
+    entry: Codes  # of each of the layout's patterns
+    reference_entry: Codes
 
 
 def attribute(
@@ -45,62 +47,68 @@ def attribute(
             f"have {sites}. Use the Panel encoder, whose windows are short. The observables' parts alone are "
             "model.expectations(X) * model.coef_."
         )
-    levels = np.union1d(layout.patterns, reference.patterns)
-    own, usual = np.searchsorted(levels, layout.patterns), np.searchsorted(levels, reference.patterns)
-    windows = {
-        block: _window(own[layout.placements(block).patterns], usual, reference, block, len(levels))
-        for block in np.flatnonzero(coef.any(axis=(0, 2))).tolist()
-    }
-    tables = _tables(features, levels, [window.levels for window in windows.values() if window])
-    for block, window in windows.items():
-        if window is not None:
-            placed = layout.placements(block)
-            yield _split(block, placed, own[placed.patterns], window, tables[window.levels], coef[:, block], outputs)
+    if isinstance(layout, StructuredLayout):
+        members, kind_of_view = np.unique(layout.structure.members, axis=0, return_inverse=True)
+        kinds, kind = [layout.patterns[own] for own in members], kind_of_view[layout.structure.view]
+    else:
+        kinds, kind = [np.concatenate([layout.patterns, reference.patterns])], np.zeros(len(layout.blocks), np.intp)
+    for number, patterns in enumerate(kinds):
+        table = _table(features, patterns, layout, reference)
+        blocks = np.flatnonzero((kind == number) & coef.any(axis=(0, 2)))
+        for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+            yield from _split(blocks[start : start + _BLOCKS_AT_ONCE], table, layout, reference, coef, outputs)
 
 
-def _window(asked: Codes, usual: Codes, reference: Layout, block: int, count: int) -> _Window | None:
-    placed = reference.placements(block)
-    if not len(asked) + len(placed.rows):
-        return None
-    # Where no reference input has a register, any distribution would do: `length` makes up the difference.
-    answers, shares = (usual[placed.patterns], placed.shares) if len(placed.rows) else (asked, np.ones(len(asked)))
-    levels, marginals = [], []
-    for theirs, ours in zip(answers.T, asked.T, strict=True):
-        mass = np.bincount(theirs, shares, count)
-        occurring = np.flatnonzero(mass + np.bincount(ours, minlength=count))
-        levels.append(tuple(occurring.tolist()))
-        marginals.append(mass[occurring] / shares.sum())
-    return _Window(tuple(levels), marginals, placed.shares.sum() / reference.n_rows)
-
-
-def _tables(
-    features: QuantumFeatures, levels: Floats, grids: list[tuple[tuple[int, ...], ...]]
-) -> dict[tuple[tuple[int, ...], ...], Floats]:
-    """The features of every combination of each grid's levels, from one measurement of all of them."""
-    if not (grids := list(dict.fromkeys(grids))):
-        return {}
-    combinations = [np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, len(grid)) for grid in grids]
-    values = features.transform(levels[np.concatenate(combinations)])
-    ends = np.cumsum([math.prod(map(len, grid)) for grid in grids])
-    return dict(zip(grids, np.split(np.asarray(values), ends[:-1]), strict=True))
+def _table(features: QuantumFeatures, patterns: Floats, layout: Layout, reference: Layout) -> _Table:
+    levels = [np.unique(answers) for answers in patterns.T]
+    shape = tuple(map(len, levels))
+    grid = np.stack(np.meshgrid(*levels, indexing="ij"), axis=-1).reshape(-1, len(shape))
+    entry, reference_entry = (
+        np.ravel_multi_index(list(map(np.searchsorted, levels, one.patterns.T)), shape, mode="clip")
+        for one in (layout, reference)
+    )
+    return _Table(shape, features.measure(grid).values, entry, reference_entry)
 
 
 def _split(
-    block: int, placed: Placements, asked: Codes, window: _Window, table: Floats, coef: Floats, outputs: Codes
-) -> BlockParts:
-    shape, rows = tuple(map(len, window.levels)), len(outputs)
-    entries = np.ravel_multi_index(list(map(np.searchsorted, window.levels, asked.T)), shape)
-    shapley = shapley_values((coef @ table.T).reshape(-1, *shape), window.marginals).reshape(len(coef), len(table), -1)
-    mean = table
-    for marginal in window.marginals:
-        mean = marginal @ mean.reshape(len(marginal), -1)
-    worth, pooled = (coef @ mean)[outputs], np.zeros((rows, table.shape[1]))
-    np.add.at(pooled, placed.rows, placed.shares[:, None] * table[entries])
-    return BlockParts(
-        block,
-        placed,
-        placed.shares[:, None] * shapley[outputs[placed.rows], entries],
-        (np.bincount(placed.rows, placed.shares, rows) - window.share) * worth,
-        (pooled - window.share * mean) * coef[outputs],
-        window.share * worth,
+    blocks: Codes, table: _Table, layout: Layout, reference: Layout, coef: Floats, outputs: Codes
+) -> Iterator[BlockParts]:
+    size, rows = len(table.values), len(outputs)
+    shares, marginals = _frequencies(blocks, table, reference)
+    independent = np.ones((len(blocks), 1))
+    for marginal in marginals:
+        independent = (independent[:, :, None] * marginal[:, None]).reshape(len(blocks), -1)
+    means, scores = independent @ table.values, coef[:, blocks] @ table.values.T
+    shapley = shapley_values(scores.reshape(*scores.shape[:2], *table.shape), marginals)
+    shapley = (
+        shapley.reshape(len(coef), len(blocks), size, -1)
+        .transpose(1, 3, 0, 2)
+        .reshape(len(blocks), -1, len(coef) * size)
     )
+    for block, share, mean, values in zip(blocks.tolist(), shares, means, shapley, strict=True):
+        placed, worth = layout.placements(block), (coef[:, block] @ mean)[outputs]
+        entries = table.entry[placed.patterns]
+        if size <= _SMALL_TABLE:
+            occupancy = np.bincount(placed.rows * size + entries, placed.shares, rows * size).reshape(rows, size)
+        else:
+            occupancy = coo_array((placed.shares, (placed.rows, entries)), (rows, size)).tocsr()
+        yield BlockParts(
+            block,
+            placed,
+            placed.shares * values.take(outputs[placed.rows] * size + entries, axis=1),
+            (occupancy.sum(axis=1) - share) * worth,
+            (occupancy @ table.values - share * mean) * coef[outputs, block],
+            share * worth,
+        )
+
+
+def _frequencies(blocks: Codes, table: _Table, reference: Layout) -> tuple[Floats, list[Floats]]:
+    """Each block's mean summed share in a reference input, and for each site how often it gets each answer there."""
+    placements = map(reference.placements, blocks.tolist())
+    mass = np.array(
+        [np.bincount(table.reference_entry[p.patterns], p.shares, len(table.values)) for p in placements], float
+    )
+    shares = mass.sum(axis=1) / reference.n_rows
+    mass[shares == 0] = 1  # any distribution will do, since `length` makes up the difference
+    joint = (mass / mass.sum(axis=1, keepdims=True)).reshape(len(blocks), *table.shape)
+    return shares, [np.einsum(joint, range(joint.ndim), [0, axis]) for axis in range(1, joint.ndim)]

@@ -65,7 +65,7 @@ def audit(
 ) -> Audit:
     """Rank the rows by how doubtful their label is, and list identical inputs whose labels disagree.
 
-    Copies of `model`, by default `EQCMClassifier()`, are fitted on folds that keep `groups`, or else equal inputs, whole.
+    Clones of `model` (by default `EQCMClassifier()`) are fitted on folds that keep `groups`, or else copies, whole.
     Their probabilities are averaged over `repeats` shuffles (3, or 1 beyond 2,000 rows). The labels that the same
     input has in other rows, outside the row's own group, then count as further evidence. `n_jobs` folds run at once.
     """

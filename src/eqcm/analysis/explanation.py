@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from eqcm import checks, resources
+from eqcm import checks
 from eqcm.analysis import phrases
 from eqcm.analysis.attribution import Codes, attribute
+from eqcm.analysis.ledger import Ledger, Terms
 from eqcm.analysis.outputs import output_weights, require_fitted
 from eqcm.checks import Floats
 from eqcm.encoding.inputs import Inputs, Sequences
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators.base import EQCM
+from eqcm.layout import Layout
+from eqcm.progress import progress
+from eqcm.readout.pooling import linear_index
 
 VIEWS = ("position", "answer", "question", "observable")
-_TERMS_AT_ONCE = 2**21
 
 
 class Part(NamedTuple):
@@ -32,15 +34,6 @@ class Influence(NamedTuple):
     name: str
     size: float
     effect: float
-
-
-class Terms(NamedTuple):
-    """The finest parts: one for each answer about each position of each row. Position -1 is the row's length."""
-
-    rows: Codes
-    positions: Codes
-    statements: Codes
-    contributions: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,59 +130,27 @@ def explain(model: EQCM, X: Any = None, label: Any = None, reference: Any = None
     require_fitted(model)
     usual = model.reference_ if reference is None else read_inputs(reference, model.schema_)
     inputs = usual if X is None else model._read(X)
-    layout, names = model.layout(inputs), model.features_.get_feature_names_out()
-    labels, outputs = _labels(model, inputs, label)
+    layout, names = model.encoder_.encode(inputs), model.features_.get_feature_names_out()
+    labels, outputs = _labels(model, layout, label)
     coef, intercepts = map(np.array, zip(*(output_weights(model, label) for label in labels), strict=True))
-    offsets = inputs.offsets if isinstance(inputs, Sequences) else len(inputs.columns) * np.arange(len(inputs) + 1)
-    resources.require_memory(2000 * offsets[-1], f"Explaining {offsets[-1]:,} cells", "Pass fewer rows at a time.")
-
-    baseline, observables, count = intercepts[outputs], np.zeros((len(inputs), len(names))), np.zeros(len(inputs))
-    wording, ledger = phrases.Wording(model, layout), _Ledger(offsets)
-    by_block = coef.reshape(len(coef), -1, len(names))
-    for parts in attribute(model.features_, layout, model.layout(usual), by_block, outputs):
-        baseline, observables, count = baseline + parts.typical, observables + parts.observables, count + parts.length
-        ledger.add(parts.placed.rows[:, None], *wording.statements(parts.block, parts.placed), parts.sites)
-    uneven = np.flatnonzero(np.abs(count) > 1e-13)
-    ledger.add(uneven, np.array(-1), np.array(phrases.LENGTH), count[uneven])
+    ledger, baseline = Ledger(inputs, layout), intercepts[outputs]
+    observables, by_block = np.zeros((len(inputs), len(names))), coef.reshape(len(coef), -1, len(names))
+    with progress("Explaining", len(layout.blocks), show=len(layout.blocks) > 1) as advance:
+        for parts in attribute(model.features_, layout, model.encoder_.encode(usual), by_block, outputs):
+            baseline += parts.typical
+            observables += parts.observables
+            ledger.add(parts, phrases.site_questions(model, layout, parts.block))
+            advance(1)
     spoken_for = () if labels == [None] else tuple(labels[output] for output in outputs)
-    return Explanation(inputs, spoken_for, baseline, ledger.terms(), tuple(wording.known), tuple(names), observables)
+    return Explanation(inputs, spoken_for, baseline, *ledger.close(), tuple(names), observables)
 
 
-def _labels(model: EQCM, inputs: Inputs, label: Any) -> tuple[list[Any], Codes]:
+def _labels(model: EQCM, layout: Layout, label: Any) -> tuple[list[Any], Codes]:
     """The classes whose indices are needed, and which of them each row is about."""
     if label is None and hasattr(model, "classes_"):
         if len(model.coef_) > 1:
-            predicted, outputs = np.unique(model.predict(inputs), return_inverse=True)
-            return predicted.tolist(), outputs
+            index = linear_index(layout, model.features_.measure(layout.patterns).values, model.coef_)
+            predicted, outputs = np.unique((index + model.intercept_).argmax(axis=1), return_inverse=True)
+            return model.classes_[predicted].tolist(), outputs
         label = model.classes_.tolist()[1]
-    return [label], np.zeros(len(inputs), dtype=np.intp)
-
-
-class _Ledger:
-    """Adds up contributions by cell and statement as they come, so that many windows take no more room than one."""
-
-    def __init__(self, offsets: Codes) -> None:
-        self.starts = offsets + np.arange(len(offsets))  # each row has one more cell, in front, for its length
-        self.entries: list[list[NDArray[Any]]] = []
-        self.room = _TERMS_AT_ONCE
-
-    def add(self, rows: Codes, positions: Codes, statements: Codes, contributions: Floats) -> None:
-        arrays = np.broadcast_arrays(contributions, self.starts[rows] + 1 + positions, statements)
-        self.entries.append([array.ravel() for array in arrays])
-        self.room -= contributions.size
-        if self.room < 0:
-            self._merge()
-
-    def terms(self) -> Terms:
-        contributions, cells, statements = self._merge()
-        rows = np.searchsorted(self.starts, cells, side="right") - 1
-        return Terms(rows, cells - self.starts[rows] - 1, statements.astype(np.intp), contributions)
-
-    def _merge(self) -> list[NDArray[Any]]:
-        values, cells, statements = map(np.concatenate, zip(*self.entries, strict=True))
-        sums = (
-            coo_array((values, (cells, statements)), (self.starts[-1], statements.max(initial=0) + 1)).tocsr().tocoo()
-        )
-        self.entries, self.room = [[sums.data, sums.row, sums.col]], max(_TERMS_AT_ONCE, sums.nnz)
-        resources.require_memory(64 * self.room, f"Holding {sums.nnz:,} contributions", "Pass fewer rows at a time.")
-        return self.entries[0]
+    return [label], np.zeros(layout.n_rows, dtype=np.intp)

@@ -1,5 +1,7 @@
 """The user's words for the parts of an explanation, such as "position 7 is a vowel"."""
 
+import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +11,8 @@ from eqcm.encoding.inputs import Column, Inputs, Sequences
 from eqcm.encoding.shuffling import places_from_ends
 from eqcm.estimators import presets
 from eqcm.estimators.base import EQCM
-from eqcm.layout import Layout, Placements
+from eqcm.layout import Layout, Question, StructuredLayout
 
-LENGTH = 0  # the number of the statement about a row's length
 _ENDS = 5
 
 
@@ -30,34 +31,49 @@ class Place(NamedTuple):
     is_column: bool = False
 
 
-class Wording:
-    """Numbers the statements that a model makes about a batch of inputs."""
+LENGTH, _MIDDLE = Statement("length", ""), Place("the middle")
+LOW, MIDDLING, HIGH, MISSING, AT_END = range(5)
 
-    def __init__(self, model: EQCM, layout: Layout) -> None:
-        self.model, self.layout = model, layout
-        self.known = {Statement("length", ""): LENGTH}
 
-    def statements(self, block: int, placed: Placements) -> tuple[Codes, Codes]:
-        """For each site of each register, the position that it speaks of, and the number of what it says."""
-        symbols = self.model.encoder_.symbols_
-        what = "a vowel" if set(symbols) == set(presets.VOWELS) else self.layout.blocks[block].question
-        numbers = [
-            self.known.setdefault(Statement(f"is {what}", f"is {no}{what}"), len(self.known)) for no in ("", "not ")
-        ]
-        return placed.positions, np.where(self.layout.patterns[placed.patterns] < 0, *numbers)
+def site_questions(model: EQCM, layout: Layout, block: int) -> tuple[Question | None, ...]:
+    """What z = +1 affirms on each site."""
+    if isinstance(layout, StructuredLayout):
+        return layout.site_questions(block)
+    by_vowels = set(getattr(model.encoder_, "symbols_", ())) == set(presets.VOWELS)
+    return (Question(f"is not {'a vowel' if by_vowels else layout.blocks[block].question}"),) * layout.patterns.shape[1]
+
+
+@lru_cache(maxsize=2**14)
+def statements(question: Question) -> tuple[Statement, ...]:
+    """What is said by a low, a middling and a high z, of an absent cell, and by a window that overhangs an end."""
+    text = re.sub(r"^is (\W)$", r"is '\1'", question.text)
+    if question.graded:
+        answers = [text.replace("high", grade, 1) for grade in ("low", "middling", "high")]
+    else:
+        opposites = (("is not ", "is "), ("is at most ", "is above "), ("is above ", "is at most "), ("is ", "is not "))
+        opposite = next(
+            (new + text.removeprefix(old) for old, new in opposites if text.startswith(old)), f"not: {text}"
+        )
+        answers = [opposite, "is unknown", text]
+        text = opposite if text.startswith(("is not ", "is at most ")) else text
+    return tuple(Statement(text, answer) for answer in (*answers, "is missing", "is at an end"))
 
 
 def name(by: str, place: Place, statement: Statement) -> str:
     if by == "question":
         return f"{place.name} {statement.question}" if place.is_column else statement.question
     subject = f"{place.name} ({place.holding})" if place.holding else place.name
-    return subject if by == "position" else f"{subject} {statement.answer}".strip()
+    if by == "position" or not statement.answer:
+        return subject
+    if statement.answer == f"is {place.holding}":
+        subject = place.name
+    return f"{'a symbol in the middle' if place == _MIDDLE else subject} {statement.answer}"
 
 
 def places_of_row(inputs: Inputs, row: int, positions: Codes) -> tuple[Codes, list[Place]]:
     """Names for one row's positions, with what it holds there, and which name each of `positions` has."""
     if isinstance(inputs, Sequences):
-        symbols = [symbol if symbol.strip() else repr(symbol) for symbol in inputs.symbols(row)]
+        symbols = [repr(symbol) if re.fullmatch(r"\W", symbol) else symbol for symbol in inputs.symbols(row)]
         places = [Place(f"position {number}", symbol) for number, symbol in enumerate(symbols, start=1)]
     else:
         places = [Place(column.name, _cell(column, row), True) for column in inputs.columns]
@@ -72,7 +88,7 @@ def shared_places(inputs: Inputs, rows: Codes, positions: Codes) -> tuple[Codes,
         places = [Place(f"position {number + 1}") for number in range(inputs.lengths[0])]
     else:
         last = [f"position {number} from the end" for number in range(_ENDS, 1, -1)] + ["the last position"]
-        places = list(map(Place, [*(f"position {number + 1}" for number in range(_ENDS)), "the middle", *last]))
+        places = list(map(Place, [*(f"position {number + 1}" for number in range(_ENDS)), _MIDDLE.name, *last]))
         outer = np.append(places_from_ends(inputs.offsets, _ENDS), 0)[inputs.offsets[rows] + positions]
         positions = np.select([positions < 0, outer == 0, outer > 0], [-1, _ENDS, outer - 1], len(places) + outer)
     return positions % (len(places) + 1), [*places, Place("length")]

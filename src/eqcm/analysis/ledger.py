@@ -1,0 +1,104 @@
+"""Adding up the Shapley values of many registers by what they say about each position."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+
+from eqcm import resources
+from eqcm.analysis import phrases
+from eqcm.analysis.attribution import BlockParts, Codes
+from eqcm.checks import Floats
+from eqcm.encoding.inputs import Inputs, Sequences
+from eqcm.layout import Layout, Placements, Question
+
+_TERMS_AT_ONCE = 2**21
+_MIDDLING = 0.375  # a boundary between two of the nine levels of a coarsely graded z
+_ABOUT_LENGTH = Question("is past the end")
+
+
+class Terms(NamedTuple):
+    """The finest parts: one for each answer about each position of each row. Position -1 is the row's length."""
+
+    rows: Codes
+    positions: Codes
+    statements: Codes
+    contributions: Floats
+
+
+class Ledger:
+    """Each row has a cell for its length, and then one for each position.
+
+    Blocks that read the same positions come one after another, so their values are first added as they lie.
+    """
+
+    def __init__(self, inputs: Inputs, layout: Layout) -> None:
+        lengths = inputs.lengths if isinstance(inputs, Sequences) else np.full(len(inputs), len(inputs.columns))
+        self.starts, self.patterns = np.append(0, np.cumsum(lengths + 1)), layout.patterns
+        self.missing = np.zeros(self.starts[-1], dtype=bool)
+        if not isinstance(inputs, Sequences):
+            self.missing.reshape(len(inputs), -1)[:, 1:] = np.isnan([column.values for column in inputs.columns]).T
+        self.length, self.numbers = np.zeros(len(inputs)), {phrases.LENGTH: 0}
+        self.placed: Placements | None = None
+        self.open: dict[tuple[int, Question], tuple[Floats, Floats]] = {}
+        self.entries: list[tuple[NDArray[Any], ...]] = []
+        self.room = _TERMS_AT_ONCE
+
+    def add(self, parts: BlockParts, questions: tuple[Question | None, ...]) -> None:
+        placed, last = parts.placed, self.placed
+        self.length += parts.length
+        if questions[0] == _ABOUT_LENGTH and not any(questions[1:]):
+            self.length += np.bincount(placed.rows, parts.sites[0], len(self.length))
+            return
+        same = last and np.array_equal(placed.positions, last.positions) and np.array_equal(placed.rows, last.rows)
+        if not same or len(self.open) * len(placed.rows) > _TERMS_AT_ONCE:
+            self._post()
+        self.placed = placed
+        for site, question in enumerate(questions):
+            if question is None:
+                continue
+            if (site, question) in self.open:
+                self.open[site, question][1][:] += parts.sites[site]
+            else:
+                self.open[site, question] = self.patterns[placed.patterns, site], parts.sites[site].copy()
+
+    def close(self) -> tuple[Terms, tuple[phrases.Statement, ...]]:
+        self._post()
+        uneven = np.flatnonzero(np.abs(self.length) > 1e-12)
+        self.entries.append((self.length[uneven], self.starts[uneven], np.zeros_like(uneven)))
+        contributions, cells, statements = self._merge()
+        rows = np.repeat(np.arange(len(self.length)), np.diff(self.starts))[cells]
+        return Terms(rows, cells - self.starts[rows] - 1, statements.astype(np.intp), contributions), tuple(
+            self.numbers
+        )
+
+    def _post(self) -> None:
+        """A site beyond a row's end speaks for the nearest position of its register, or else for the length."""
+        if self.placed is None:
+            return
+        rows, _, positions, _ = self.placed
+        cells, overhangs = {}, positions < 0
+        for (site, question), (z, contributions) in self.open.items():
+            if site not in cells:
+                nearest = positions[:, site]
+                if overhangs[:, site].any():
+                    distance = np.where(overhangs, np.inf, np.abs(np.arange(positions.shape[1]) - site))
+                    nearest = positions[np.arange(len(rows)), distance.argmin(axis=1)]
+                cells[site] = self.starts[rows] + 1 + nearest, nearest < 0
+            own, nowhere = cells[site]
+            said = phrases.MIDDLING + np.sign(z).astype(np.intp) * (np.abs(z) > _MIDDLING * question.graded)
+            said[self.missing[own]], said[overhangs[:, site]] = phrases.MISSING, phrases.AT_END
+            numbers = np.array([self.numbers.setdefault(s, len(self.numbers)) for s in phrases.statements(question)])
+            self.entries.append((contributions, own, np.where(nowhere, 0, numbers[said])))
+            self.room -= len(own)
+        self.open.clear()
+        if self.room < 0:
+            self._merge()
+
+    def _merge(self) -> tuple[NDArray[Any], ...]:
+        values, cells, statements = map(np.concatenate, zip(*self.entries, strict=True))
+        sums = coo_array((values, (cells, statements)), (self.starts[-1], len(self.numbers))).tocsr().tocoo()
+        self.entries, self.room = [(sums.data, sums.row, sums.col)], max(_TERMS_AT_ONCE, sums.nnz)
+        resources.require_memory(100 * sums.nnz, f"Holding {sums.nnz:,} contributions", "Pass fewer rows at a time.")
+        return self.entries[0]
