@@ -16,6 +16,7 @@ from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime.fake_provider import FakeTorino
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 
 from eqcm import Circuits, QuantumFeatures, Sampled, presets
 from eqcm.engines.base import Job
@@ -42,6 +43,10 @@ def shallow(engine):
 
 def ridge_on_bits(_):
     return make_pipeline(presets.ising().encoder, RidgeClassifier())
+
+
+def ridge_on_pairs(_):
+    return make_pipeline(presets.ising().encoder, PolynomialFeatures(interaction_only=True), RidgeClassifier())
 
 
 def accuracies(make_model, samples):
@@ -102,12 +107,12 @@ def plot(count):
         samples = draws(rival, count)
         found = np.array([[accuracy_from(pairs[shots], samples) for shots in SHOTS] for pairs in by_gates.values()])
         exact = accuracies(lambda _: presets.ising(), samples).mean()
-        classical = accuracies(ridge_on_bits, samples).mean()
+        bits, pairwise = (accuracies(baseline, samples).mean() for baseline in (ridge_on_bits, ridge_on_pairs))
         sampled = [
             accuracies(lambda seed, n=n: presets.ising().set_params(features__engine=Sampled(n, seed)), samples).mean()
             for n in SHOTS
         ]
-        print(f"\n{title}, {count} draws: exact {exact:.1f}, ridge on the bits {classical:.1f}\n")
+        print(f"\n{title}, {count} draws: exact {exact:.1f}, ridge on bits {bits:.1f}, on pairs {pairwise:.1f}\n")
         print("| Gates \\ shots |", " | ".join(map(str, SHOTS)), "|\n|" + "---|" * (len(SHOTS) + 1))
         for name, row in [*zip(by_gates, found, strict=True), ("Sampled, tau = 20", sampled)]:
             print(f"| {name} |", " | ".join(f"{value:.1f}" for value in row), "|", flush=True)
@@ -121,14 +126,15 @@ def plot(count):
         right.plot(SHOTS, sampled, "s-", color="grey", label="no gate noise, tau = 20")
         for axis, ticks, name in ((left, gates, "two-qubit gates a circuit"), (right, SHOTS, "shots a setting")):
             axis.axhline(exact, color="black", linestyle="--", linewidth=1, label="exact machine, tau = 20")
-            axis.axhline(classical, color="black", linestyle=":", linewidth=1, label="ridge on the seven bits")
+            axis.axhline(bits, color="black", linestyle=":", linewidth=1, label="ridge on the seven bits")
+            axis.axhline(pairwise, color="black", linestyle="-.", linewidth=1, label="ridge on bits and their pairs")
             axis.set(xscale="log", xlabel=name, title=title, ylim=(45, 96))
             axis.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
             axis.minorticks_off()
             axis.spines[["top", "right"]].set_visible(False)
         left.set_ylabel("test accuracy, %")
     figure.axes[0].legend(loc="lower left", frameon=False)
-    figure.axes[1].legend(loc="lower right", frameon=False)
+    figure.axes[1].legend(handles=figure.axes[1].lines[:4], loc="lower right", frameon=False)
     figure.suptitle(f"Simulated noise of fake_torino, tau = {TAU:g}; no physical device")
     figure.savefig(IMAGE, dpi=110)
 

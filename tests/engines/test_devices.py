@@ -16,7 +16,7 @@ from qiskit_aer.primitives import SamplerV2 as AerSampler
 from qiskit_ibm_runtime import SamplerV2 as RuntimeSampler
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2, FakeTorino
 
-from eqcm import Attention, Circuits, QuantumFeatures, Refusal, load, presets
+from eqcm import Attention, Circuits, EQCMClassifier, QuantumFeatures, Refusal, load, presets
 from eqcm.engines.circuits import JobFailed, devices, program
 from eqcm.paper.words import WordLists
 from eqcm.workflows.circuits import circuit_cost
@@ -216,6 +216,16 @@ def test_a_device_that_returns_pure_noise_scores_chance():
         model = presets.ising().set_params(features__engine=Circuits(1, shots=100, sampler=PureNoise(seed)))
         scores.append(model.fit(words, labels).score(words, labels))
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_default_model_sends_what_was_counted():
+    sampler = Recorder()
+    model = EQCMClassifier().set_params(features__engine=Circuits(1, shots=8, sampler=sampler))
+    for call in (lambda: model.fit(WORDS, LABELS), lambda: model.predict(WORDS)):
+        sampler.jobs.clear()
+        cost = circuit_cost(model, WORDS, LABELS)
+        call()
+        assert (cost.jobs, cost.shots) == (len(sampler.jobs), sum(runs * shots for runs, shots in sampler.jobs))
 
 
 def test_a_circuit_that_noise_would_drown_is_not_sent():

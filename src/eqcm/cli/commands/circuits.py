@@ -70,7 +70,7 @@ def circuits(
     if engine.steps is not None and (engine.steps, engine.order) != (own.steps, own.order):
         logging.getLogger("eqcm").warning(
             "The model was not trained on this circuit. With few steps its features are other ones, and its "
-            f"predictions do not hold: train with engine=Circuits(steps={engine.steps}, order={engine.order})."
+            f"predictions do not hold: fit it again with --steps {engine.steps}."
         )
     if out is None:
         cost = circuit_cost(fitted, rows, engine=engine)
