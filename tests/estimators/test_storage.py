@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 
 import eqcm
-from eqcm import EQCMClassifier, EQCMRegressor, FrequencyBins, Partition, QuantumFeatures, load, presets
+from eqcm import EQCMClassifier, EQCMRegressor, FrequencyBins, Panel, Partition, QuantumFeatures, load, presets
 from eqcm.engines.dense import Dense
 from eqcm.estimators.storage import archive
 from eqcm.physics.weak import WeakMeasurements
@@ -40,9 +40,14 @@ def machine(**options):
 
 MODELS = {
     "default on words": lambda: (EQCMClassifier(), WORDS, LABELS),
-    "default on tokens": lambda: (EQCMClassifier(), [[*w.strip("b"), "end"] for w in WORDS], LABELS),
-    "default on a frame": lambda: (EQCMClassifier(), FRAME, pd.Series([word[-1] for word in WORDS])),
-    "default regressor": lambda: (EQCMRegressor(), FRAME, np.arange(64.0) % 4),
+    "panel on tokens": lambda: (
+        EQCMClassifier(Panel({"a size": {"a": 1, "c": 2}, "an end": {"end"}}, size=0.05)),
+        [[*w.strip("b"), "end"] for w in WORDS],
+        LABELS,
+    ),
+    "panel on a frame": lambda: (EQCMClassifier(Panel(size=0.05)), FRAME, pd.Series([word[-1] for word in WORDS])),
+    "panel on images": lambda: (EQCMClassifier(Panel(size=0.05)), np.arange(64 * 36).reshape(64, 6, 6) % 7, LABELS),
+    "panel regressor": lambda: (EQCMRegressor(Panel(size=0.05)), FRAME, np.arange(64.0) % 4),
     "goe": lambda: (presets.goe(seed=3).set_params(class_weight={"no": 2}), WORDS, LABELS),
     "mixed": lambda: (machine().set_params(encoder=FrequencyBins("no", delta=0.5)), WORDS, LABELS),
     "disorder": lambda: (machine(hamiltonian=eqcm.Ising(J=eqcm.Uniform(0, 1)), tau=[0.3, 2]), WORDS, LABELS),
@@ -77,7 +82,7 @@ def test_every_model_comes_back_the_same(name, tmp_path):
 
 
 def test_column_names_are_still_checked(tmp_path):
-    EQCMClassifier().fit(FRAME, LABELS).save(tmp_path / "model")
+    EQCMClassifier(Panel(size=0.05)).fit(FRAME, LABELS).save(tmp_path / "model")
     with pytest.raises(ValueError, match="feature names should match"):
         load(tmp_path / "model").predict(FRAME.rename(columns={"size": "mass"}))
 
@@ -97,6 +102,17 @@ def test_training_rows_are_kept_only_on_request(tmp_path):
     model.save(tmp_path / "full", keep_rows=True)
     resumed = load(tmp_path / "full").partial_fit(rows, LABELS)
     np.testing.assert_allclose(resumed.coef_, model.partial_fit(rows, LABELS).coef_, atol=1e-9)
+
+
+def test_a_panel_keeps_no_training_row(tmp_path):
+    words = list(map("".join, np.random.default_rng(0).choice(list("abcdefgh"), (40, 12)).tolist()))
+    model = EQCMClassifier(Panel(size=0.05)).fit(words, [0, 1] * 20)
+    for keep_rows in (False, True):
+        model.save(tmp_path / "model", keep_rows=keep_rows)
+        with np.load(tmp_path / "model") as members:
+            arrays = [members[name].ravel() for name in members if name != "model.json"]
+        spelt = " ".join("".join(chr(97 + code % 26) for code in a) for a in arrays if a.dtype == np.int32)
+        assert [word in spelt for word in words] == [keep_rows] * 40
 
 
 def test_cache_folder_and_live_device_stay_behind(tmp_path):
@@ -238,6 +254,7 @@ def pickled_array():
         (lambda d, _: d["model"]["fitted"].update(predict=1), "'predict' is not a fitted attribute"),
         (lambda d, _: d["model"]["fitted"].update(coef_=fitted(d, "intercept_")), "coef_ has shape"),
         (lambda d, _: fitted(d, "encoder_")["fitted"].pop("symbols_"), "symbols_ is missing"),
+        (lambda d, _: fitted(d, "encoder_")["fitted"].update(sites_=4), "length 4"),
         (lambda d, _: fitted(d, "features_")["arguments"].update(cache="elsewhere"), "cache folder"),
         (lambda d, _: fitted(d, "features_", "machine_")["arguments"].update(sites=2), "has 2 sites"),
         (lambda _, members: members.update({"0.npy": pickled_array()}), "allow_pickle=False"),

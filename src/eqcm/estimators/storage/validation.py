@@ -31,6 +31,10 @@ def check_model(model: Any) -> None:
         for array in (found.values, found.error):
             _check_array("the table's features", array, (len(patterns), width))
 
+    layout = model.encoder_.encode(model.reference_)  # a layout checks the encoder's tables, and evolves nothing
+    _require(len(layout.blocks) == len(model.blocks_), "the encoder and the readout differ in their blocks")
+    _require(layout.patterns.shape[1] == features.n_features_in_, "the encoder and the machine differ in their sites")
+
     outputs = 1
     if is_classifier(model):
         classes = model.classes_
