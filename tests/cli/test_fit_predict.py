@@ -107,6 +107,15 @@ def test_a_model_from_python_reads_lines_in_chunks_and_keeps_their_order(tmp_pat
     assert run("predict m new.txt") == "sequence,prediction,index,probability\n"
 
 
+def test_a_panel_from_python_reads_another_letter_case(words):
+    model = EQCMClassifier().fit(WORDS, LABELS)
+    model.save("m")
+    words.assign(word=words.word.str.upper()).to_csv("new.csv", index=False)
+    np.testing.assert_allclose(
+        predictions("m new.csv --sequence word")["index"], model.decision_function(WORDS), atol=1e-9
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -116,6 +125,7 @@ def test_a_model_from_python_reads_lines_in_chunks_and_keeps_their_order(tmp_pat
         ("-o m --positive shut", "classes are 'closed', 'open'"),
         ("-o m --threshold 50", "between 0 and 1"),
         ("-o m --class-weight heavy", "NAME=VALUE"),
+        ("-o m --delta 0.5", "a panel has none"),
         ("-o m --tau soon", "tau must be"),
         ("-o m --set colour=red", "'colour'"),
         ("-o m --label id --sequence word", "too many for classes"),

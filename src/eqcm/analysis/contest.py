@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
 from sklearn.utils.class_weight import compute_sample_weight
 
 from eqcm.analysis.baselines import Guess, Training, baseline_guesses
 from eqcm.analysis.folds import Codes, tuning_splits
+from eqcm.analysis.settings import configured
 from eqcm.checks import Floats
 from eqcm.encoding.inputs import Inputs
 
@@ -69,13 +69,13 @@ def play(
 
     chosen = training.best(range(len(settings)), predict)
     ours = answer(_fitted(model, settings[chosen], train), test, train.classes)
-    others = rivals(clone(model).set_params(**settings[chosen]), train, test, baselines, seed)
+    others = rivals(configured(model, settings[chosen]), train, test, baselines, seed)
     return Round(ours.guesses | others, ours.index, ours.undecided, chosen)
 
 
 def rivals(model: Any, train: Rows, test: Inputs, baselines: Sequence[str], seed: int) -> dict[str, Guess]:
     """The answers of the same model without dynamics, of the classical models, and of no model at all."""
-    still = answer(_fitted(model, {"features__tau": 0.0}, train), test, train.classes).guesses[OURS]
+    still = answer(_fitted(model, {"tau": 0.0}, train), test, train.classes).guesses[OURS]
     classical = baseline_guesses(baselines, train.inputs, test, _training(model, train, seed))
     return {STILL: still, **classical, COMMONEST: commonest(train.truth, len(train.classes), len(test))}
 
@@ -85,7 +85,7 @@ def commonest(truth: Codes, classes: int, rows: int) -> Guess:
 
 
 def _fitted(model: Any, setting: Mapping[str, Any], rows: Rows) -> Any:
-    return clone(model).set_params(**setting).fit(rows.inputs, rows.labels, groups=rows.units)
+    return configured(model, setting).fit(rows.inputs, rows.labels, groups=rows.units)
 
 
 def _training(model: Any, rows: Rows, seed: int) -> Training:

@@ -15,7 +15,7 @@ from eqcm.analysis.baselines import BASELINES, Guess
 from eqcm.analysis.contest import COMMONEST, Round, Rows, answer, commonest, places_among, play, rivals
 from eqcm.analysis.findings import Evaluation, findings
 from eqcm.analysis.folds import Codes, assign_folds, fold_units, splits_of, without_relatives
-from eqcm.analysis.settings import combinations, parameters
+from eqcm.analysis.settings import combinations
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
 from eqcm.progress import progress
@@ -78,9 +78,8 @@ def evaluate(
             "Each class needs at least two independent rows or groups."
         )
     names, candidates = _baselines(baselines, len(labels)), combinations(model, search or {})
-    settings = [parameters(candidate) for candidate in candidates]
     tasks = (
-        delayed(play)(clone(model), rows.take(train), inputs.take(test), settings, names, seed)
+        delayed(play)(clone(model), rows.take(train), inputs.take(test), candidates, names, seed)
         for _, train, test in splits
     )
     played: list[list[tuple[Codes, Round]]] = [[] for _ in seeds]

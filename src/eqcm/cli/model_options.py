@@ -57,7 +57,9 @@ class ModelOptions:
     ] = False
     tau: Annotated[str | None, option("T[,T...]", "The evolution time, or several.", "--tau")] = None
     attention: Annotated[str | None, option("G1[,G2]", "The strengths of attention; 0 turns it off.")] = None
-    delta: Annotated[float | None, option("D", "The size of z, in (0, 1]; below 1 the state is mixed.")] = None
+    delta: Annotated[
+        float | None, option("D", "One register: the size of z, in (0, 1]; below 1 the state is mixed.")
+    ] = None
     alpha: Annotated[str | None, option("A", "The ridge penalty, or auto.")] = None
     setting: Annotated[
         list[str] | None, option("NAME=VALUE", "Any other parameter: J=-1, observables=extended. Repeatable.", "--set")

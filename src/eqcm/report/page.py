@@ -5,6 +5,7 @@ import copy
 import io
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -15,8 +16,11 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from eqcm.analysis.audit import Audit
+from eqcm.analysis.explanation import explain
 from eqcm.analysis.findings import Evaluation
 from eqcm.report.curves import plot_calibration, plot_comparison, plot_roc
+from eqcm.report.explanation_plots import plot_doubt, plot_overall
 from eqcm.report.index_plots import plot_confusion, plot_index, plot_weights
 from eqcm.report.wording import conclusions, design, grids
 
@@ -42,32 +46,29 @@ def report_page(
         design=design(result),
         conclusions=conclusions(result),
         grids=grids(result),
-        pictures=_pictures(result, model),
+        pictures=_pictures_of_answers(result, model) + _pictures_of_model(result, model),
         facts={**(facts or {}), "Model": " ".join(repr(model).split()), "Made with": f"eqcm {version('eqcm')}"},
     )
 
 
-def _pictures(result: Evaluation, model: Any) -> list[Picture]:
+def _pictures_of_answers(result: Evaluation, model: Any) -> list[Picture]:
     classes, binary = result.classes, len(result.classes) == 2
     labels = np.asarray(classes)[result.truth]
     curves = result.probabilities.reshape(-1, len(classes)), np.tile(labels, len(result.folds)), classes
     if binary:
         by_class = labels, classes
         meaning = f"One histogram for each true class. Above 0 speaks for {classes[1]!r}."
-        if model.classes_[1] != classes[1]:
-            model = copy.copy(model)
-            model.coef_ = -model.coef_
     else:
         by_class = np.where(result.predicted[0] == result.truth, "right", "wrong"), ["wrong", "right"]
         meaning = "The index of the predicted class, for right and wrong answers."
     weighted = " Class weights shift the probabilities on purpose." if model.class_weight else ""
-    origin = "a fit on all the rows" if result.cross_validated else "the saved model"
+    audit = Audit(np.asarray(classes), labels, result.probabilities.mean(axis=0), ())
     return [
         _picture("Models", "Scores on unseen rows, with 95% intervals.", lambda ax: plot_comparison(ax, result)),
         _picture("Deliberative index", meaning, lambda ax: plot_index(ax, result.index[0], *by_class)),
         _picture(
             "Confusion matrix",
-            "Rows, as a mean over the repeats." if len(result.folds) > 1 else "Rows.",
+            "Rows, as a mean over the repeats." if len(result.folds) > 1 else "Rows, by true and predicted class.",
             lambda ax: plot_confusion(ax, result.confusion, classes),
             wide=len(classes) > 8,
             height=7 if len(classes) > 8 else 3,
@@ -78,8 +79,37 @@ def _pictures(result: Evaluation, model: Any) -> list[Picture]:
             "On the diagonal, probabilities mean what they say." + weighted,
             lambda ax: plot_calibration(ax, *curves),
         ),
-        _picture("Weights", f"The readout of {origin}.", lambda ax: plot_weights(ax, model, 15), wide=True),
+        _picture(
+            "Doubtful labels",
+            "How unlikely each given label is. The command eqcm audit lists the rows.",
+            lambda ax: plot_doubt(ax, audit),
+        ),
     ]
+
+
+def _pictures_of_model(result: Evaluation, model: Any) -> list[Picture]:
+    origin = "a fit on all the rows" if result.cross_validated else "the saved model"
+    positive, pictures = result.classes[1] if len(result.classes) == 2 else None, []
+    with suppress(ValueError):  # a long register has no exact explanation
+        found = explain(model, label=positive)
+        pictures = [
+            _picture(
+                "What matters",
+                f"Each position's or column's mean part of the index, in {origin}.",
+                lambda ax: plot_overall(ax, found, "position"),
+            ),
+            _picture(
+                "Answers",
+                "The answers that move the index most.",
+                lambda ax: plot_overall(ax, found, "answer"),
+                wide=True,
+            ),
+        ]
+    if positive is not None and model.classes_[1] != positive:
+        model = copy.copy(model)
+        model.coef_ = -model.coef_
+    weights = _picture("Weights", f"The readout of {origin}.", lambda ax: plot_weights(ax, model, 15), wide=True)
+    return [*pictures, weights]
 
 
 def _picture(

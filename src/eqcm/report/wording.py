@@ -98,7 +98,7 @@ def _limits(result: Evaluation) -> list[str]:
     if result.withheld:
         found.append(
             f"Many inputs occur in several groups. To keep every test input unseen, {result.withheld:.0%} of the "
-            "training rows were left out of each fold."
+            "training rows were left out of each fold, so all scores err on the low side."
         )
     sizes = np.bincount(result.folds[0])
     if result.cross_validated and sizes.max() > max(len(result.truth) / 3, 1.6 * sizes.mean()):

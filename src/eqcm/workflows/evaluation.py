@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from eqcm.analysis.evaluation import evaluate, evaluate_fitted
 from eqcm.analysis.findings import Evaluation
-from eqcm.analysis.settings import parameters
+from eqcm.analysis.settings import configured
 from eqcm.estimators import EQCMClassifier
 from eqcm.tables import Labelled
 from eqcm.tables.reading import Source
@@ -71,8 +71,8 @@ def _page(result: Evaluation, model: Any, rows: Labelled, options: Mapping[str, 
     from eqcm.report.page import report_page  # Matplotlib is slow to import
 
     if result.cross_validated:
-        favourite = parameters(result.chosen[0][0]) if result.chosen else {}
-        model = clone(model).set_params(**favourite).fit(rows.inputs, rows.labels, groups=rows.groups)
+        favourite = result.chosen[0][0] if result.chosen else {}
+        model = configured(model, favourite).fit(rows.inputs, rows.labels, groups=rows.groups)
     together = ["equal inputs"]
     if rows.groups is not None:
         together.append(f"rows of one group ({len(np.unique(rows.groups)):,} groups)")

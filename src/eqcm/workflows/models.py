@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from eqcm import checks
-from eqcm.analysis.settings import parameters
+from eqcm.analysis.settings import configured
 from eqcm.encoding import FrequencyBins, Partition
 from eqcm.estimators import EQCMClassifier, EQCMRegressor, presets
 from eqcm.workflows.fitting import chosen_positive
@@ -49,7 +49,7 @@ def build_model(
         model.encoder = Partition(partition)
     if frequency_bins:
         model.encoder = FrequencyBins(reference=positive, pooled=positive is None)
-    return model.set_params(random_state=seed, **parameters(settings or {}))
+    return configured(model, {"random_state": seed, **(settings or {})})
 
 
 def threshold_for(threshold: float, sign: int) -> float:

@@ -24,15 +24,23 @@ def schema_of(model: Any, sequence: str | None = None) -> Schema:
             raise ValueError("The model's record of its columns is damaged. Fit it again.") from None
     elif model.schema_.kind == "table":  # fitted in Python
         columns = model.schema_.columns
-        categories = {column.name: list(column.levels) for column in columns if column.kind != "number"}
+        categories = {c.name: list(c.levels) or _symbols(model, k) for k, c in enumerate(columns) if c.kind != "number"}
         schema = Schema([column.name for column in columns], categories=categories)
     else:
-        schema = Schema(["sequence"], sequence=True, tokens=model.schema_.kind == "tokens")
+        seen = "".join(_symbols(model, 0))
+        case = "upper" if seen.isupper() else "lower" if seen.islower() else None
+        schema = Schema(["sequence"], sequence=True, tokens=model.schema_.kind == "tokens", case=case)
     if sequence is None:
         return schema
     if not schema.sequence:
         raise ValueError(f"--sequence does not apply: this model reads {schema.describe()}.")
     return replace(schema, columns=[sequence])
+
+
+def _symbols(model: Any, column: int) -> list[str]:
+    """The symbols or categories of the training rows, where the encoder keeps them all."""
+    codings = getattr(model.encoder_, "codings_", None)
+    return list(codings[column].symbols) if codings else []
 
 
 def class_named(name: object, classes: Any, purpose: str) -> Any:
