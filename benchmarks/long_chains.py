@@ -23,7 +23,7 @@ CASES = {
     "Random patterns": (random_signs(32, 60), {}),
     "Two threads": (random_signs(32, 60), {"n_jobs": 2}),
     "`tol=1e-6`": (random_signs(2, 60), {"tol": 1e-6}),
-    "`tol=1e-8`, the default": (random_signs(1, 60), {"tol": 1e-8}),
+    "`tol=1e-8` (the default), 30 sites": (random_signs(1, 30), {"tol": 1e-8}),
     "300 sites": (random_signs(4, 300), {}),
     "`tau=[1, 5, 10, 20]`": (random_signs(32, 60), {"tau": [1, 5, 10, 20]}),
     "`tau=200`": (random_signs(1, 60), {"tau": 200}),
@@ -101,9 +101,8 @@ def validate(machines, sites, seed):
         ratios.append(np.abs(found.values - exact).max() / found.error.max())
     print("| Sites | Machines | Refused | Estimate too low | Median of true error / estimate | Largest |")
     print("|---|---|---|---|---|---|")
-    print(
-        f"| {sites} | {machines} | {refused} | {sum(r > 1 for r in ratios)} | {np.median(ratios):.2f} | {max(ratios):.2f} |"
-    )
+    missed = sum(ratio > 1 for ratio in ratios)
+    print(f"| {sites} | {machines} | {refused} | {missed} | {np.median(ratios):.2f} | {max(ratios):.2f} |")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import ThreadpoolController
 
 from eqcm import Attention, Ising, MatrixProduct, PauliSum, QuantumFeatures, Refusal, Uniform, grid
 from eqcm.engines.base import Job
+from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import arrange
 from eqcm.engines.mps.spectra import PairHamiltonians
 from eqcm.engines.mps.splitting import _PLAIN, _SUZUKI, _evolve_windows, layer_times
@@ -168,3 +170,14 @@ def test_progress_comes_in_small_parts_that_add_up():
     assert sum(ticks) == pytest.approx(2)
     assert min(ticks) >= 0
     assert np.count_nonzero(ticks) > 10
+
+
+def test_blas_gets_its_threads_back_when_the_last_of_two_overlapping_runs_ends():
+    blas = ThreadpoolController().select(user_api="blas")
+    with blas.limit(limits=2):
+        before, first, second = blas.info(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert all(library["num_threads"] == 1 for library in blas.info())
+        assert blas.info() == before

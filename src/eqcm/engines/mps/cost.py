@@ -5,6 +5,7 @@ import numpy as np
 from eqcm.checks import Floats
 from eqcm.engines.base import Cost, Job, ignore_progress
 from eqcm.engines.mps import levels
+from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import Blocks
 from eqcm.engines.mps.evolution import Evolution, TooEntangled
 from eqcm.engines.mps.spectra import PairHamiltonians
@@ -48,6 +49,7 @@ def estimate_cost(job: Job, blocks: Blocks, max_bond: int) -> Cost:
     return Cost(setup + each * len(job.patterns), memory, batch=1 + int(4 * setup / each))
 
 
+@one_blas_thread()
 def _pilot(job: Job, blocks: Blocks, hamiltonians: PairHamiltonians, z: Floats) -> tuple[Splitting, Floats]:
     """The pattern's splitting, and its bond dimensions at the pilot's level."""
     spectra, time = hamiltonians.spectra(z), job.machine.longest_time

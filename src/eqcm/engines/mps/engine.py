@@ -10,6 +10,7 @@ from eqcm import checks
 from eqcm.checks import Floats
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, require_precision
 from eqcm.engines.mps import levels
+from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import arrange
 from eqcm.engines.mps.cost import estimate_cost
 from eqcm.engines.mps.evolution import Evolution, Settings, TooEntangled
@@ -44,6 +45,7 @@ class MatrixProduct(Engine):
         require_precision(job, rounding_error(job))
         return estimate_cost(job, blocks, self.max_bond)
 
+    @one_blas_thread()
     def run(self, job: Job) -> Expectations:
         machine, solver = job.machine, _Solver(job, self.max_bond)
         values, error = np.empty((2, len(job.patterns), len(machine.times), len(machine.observables)))
