@@ -47,7 +47,8 @@ class Cache:
                 entries = store.get(self._path, keys)
                 for row, key in enumerate(keys, start):
                     if key in entries:
-                        yield row, *np.frombuffer(entries[key], "<f8").reshape(self._shape)
+                        values, error = np.frombuffer(entries[key], "<f8").reshape(self._shape)
+                        yield row, values, error
 
     def require_writable(self) -> None:
         """Fail now, and not after hours of work that could not be kept."""

@@ -101,10 +101,11 @@ class _Cluster:
             pending |= dict(zip(futures, own, strict=True))
         try:
             with _waiting():
-                for future, outcome in distributed.as_completed(pending, loop=self.client.loop, with_results=True):
-                    rows = pending.pop(future)
-                    finish(rows, outcome)
-                    job.tick(len(rows))
+                # All that is ready is fetched and stored at once, so that neither falls behind many workers.
+                for ready in distributed.as_completed(pending, loop=self.client.loop).batches():
+                    outcomes, ended = self.client.gather(ready), [pending.pop(future) for future in ready]
+                    finish(list(zip(ended, outcomes, strict=True)))
+                    job.tick(sum(map(len, ended)))
         except distributed.KilledWorker as error:
             raise OSError(
                 f"Worker after worker died on one task, most likely for lack of memory ({error.last_worker.address} "

@@ -9,6 +9,7 @@ import numpy as np
 from eqcm.engines import choice
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
 from eqcm.features.cache import Cache
+from eqcm.features.patterns import concatenate
 from eqcm.features.tasks import Outcome, Pool, Rows, cut
 from eqcm.features.threads import Threads
 from eqcm.progress import progress
@@ -56,11 +57,12 @@ class _Results:
     def fill(self, pool: Pool, engine: Engine, cost: Cost, *, last_resort: bool) -> None:
         """Evolve the missing patterns. `cost` is that of the whole job."""
 
-        def finish(rows: Rows, outcome: Outcome) -> None:
-            if not isinstance(outcome, Refusal):
-                self._keep(rows, outcome)
-            elif last_resort:
-                raise outcome
+        def finish(ended: list[tuple[Rows, Outcome]]) -> None:
+            if done := [(rows, outcome) for rows, outcome in ended if isinstance(outcome, Expectations)]:
+                self._keep(np.concatenate([rows for rows, _ in done]), concatenate([found for _, found in done]))
+            for _, outcome in ended:
+                if last_resort and isinstance(outcome, Refusal):
+                    raise outcome
 
         rows = np.flatnonzero(self.missing)
         cost = replace(cost, seconds=cost.seconds * len(rows) / len(self.missing))

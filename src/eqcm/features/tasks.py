@@ -10,7 +10,7 @@ from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
 
 Rows = NDArray[np.intp]
 Outcome = Expectations | Refusal
-Finish = Callable[[Rows, Outcome], None]
+Finish = Callable[[list[tuple[Rows, Outcome]]], None]
 
 _MOST_SECONDS = 0.5
 _MOST_UNSAVED_SECONDS = 0.02
@@ -24,7 +24,7 @@ class Pool(Protocol):
         """How many tasks to run at once."""
 
     def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Rows], slots: int, finish: Finish) -> None:
-        """Evolve each task's rows of `job.patterns`, and hand the outcome to `finish`, in any order and thread."""
+        """Evolve each task's rows of `job.patterns`, and hand the outcomes to `finish`, in any order and thread."""
 
 
 def cut(rows: Rows, cost: Cost, slots: int, least_seconds: float, *, resumable: bool) -> list[Rows]:

@@ -37,7 +37,7 @@ class Threads:
 
         def run_task(rows: Rows) -> None:
             part = replace(job, patterns=job.patterns[rows], threads=self.count // slots, tick=tick)
-            finish(rows, attempt(engine, part))
+            finish([(rows, attempt(engine, part))])
 
         if slots == 1:
             for rows in tasks:

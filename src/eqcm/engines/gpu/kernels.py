@@ -1,5 +1,8 @@
 """The kernels for a Hamiltonian made of terms. Indices are 64-bit; a batch of patterns is one long vector."""
 
+# Numba leaves the names that exist only inside kernels untyped.
+# mypy: disable-error-code="attr-defined, operator"
+
 from typing import Any
 
 from numba import cuda, float64, int64

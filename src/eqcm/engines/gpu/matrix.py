@@ -1,5 +1,8 @@
 """The recurrence for a dense H0: one tiled matrix product advances every pattern."""
 
+# Numba leaves the names that exist only inside kernels untyped.
+# mypy: disable-error-code="attr-defined"
+
 import math
 from typing import Any
 
