@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
-from eqcm import EQCMClassifier, EQCMRegressor, Partition, QuantumFeatures
+from eqcm import EQCMClassifier, EQCMRegressor, Panel, Partition, QuantumFeatures
 from eqcm.analysis.audit import audit
 
 MACHINE = EQCMClassifier(Partition("ae"), QuantumFeatures(tau=0.3), alpha=1.0)
@@ -12,7 +12,7 @@ def words(count, seed=0):
     return ["".join(word) for word in np.random.default_rng(seed).choice(list("aebcdf"), (count, 5))]
 
 
-@pytest.mark.parametrize("model", [MACHINE, None])
+@pytest.mark.parametrize("model", [MACHINE, EQCMClassifier(Panel(size=0.05))])
 def test_flipped_labels_come_first_with_the_true_label_suggested(model):
     X = words(120)
     truth = np.array([word[-1] in "ae" for word in X])

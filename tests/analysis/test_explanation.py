@@ -108,6 +108,11 @@ def test_answers_are_true_of_the_input_and_point_the_right_way(fitted):
     assert (first.name, first.contribution > 0) == ("position 5 (s) is not a vowel", True)
 
 
+def test_only_ragged_inputs_have_a_part_for_their_length(fitted):
+    assert not explain(fitted["aligned"], WORDS[:3]).positions[:, -1].any()
+    assert explain(fitted["ragged"], ["sob"]).parts()[-1].name == "length (3)"
+
+
 def test_an_input_compared_with_itself_has_no_parts(fitted):
     found = explain(fitted["ising"], ["asbeo"], reference=["asbeo"])
     np.testing.assert_allclose([*found.positions[0], *found.observables[0]], 0, atol=1e-12)

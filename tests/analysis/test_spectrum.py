@@ -1,12 +1,13 @@
 """Each identity of Sec. 7, against an operator that is built from Kronecker products and diagonalised here."""
 
 from functools import reduce
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from eqcm import GOE, EQCMClassifier, EQCMRegressor, Partition, QuantumFeatures, presets, spectrum
+from eqcm import GOE, EQCMClassifier, EQCMRegressor, Panel, Partition, QuantumFeatures, presets, spectrum
 from eqcm.physics import WeakMeasurements
 
 PAULI = {"I": np.eye(2), "X": np.array([[0, 1], [1, 0]]), "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1, -1])}
@@ -158,6 +159,21 @@ def test_several_times_are_several_registers():
     assert np.abs(levels).max() <= moments.radius_bound[0]
     parts = sum(register.populations(words) @ register.eigenvalues for register in (early, late))
     np.testing.assert_allclose(parts + panel.intercept, model.predict(words), atol=1e-7)
+
+
+def test_a_panels_registers_add_up_to_its_index_and_its_moments():
+    words = ["ab", "bac", "ca", "aab", "bb", "cbca", "ba", "acb"]
+    model = EQCMClassifier(Panel(window=2, size=0.01, alphabet="none")).fit(words, ["ab" in word for word in words])
+    panel, layout, index, mean, variance = spectrum(model), model.layout(words), 0, 0, 0
+    for block, tau in product(range(len(model.blocks_)), model.features_.tau):
+        register, placed = panel.register(block, tau), layout.placements(block)
+        index += register.populations(words) @ register.eigenvalues
+        mean += register.eigenvalues.mean() * placed.shares[placed.rows == 5].sum()
+        variance += register.eigenvalues.var() * np.square(placed.shares[placed.rows == 5]).sum()
+    np.testing.assert_allclose(index + panel.intercept, model.decision_function(words), atol=1e-5)
+    moments = panel.moments(words)
+    assert (moments.mean[5], moments.variance[5]) == pytest.approx((mean + panel.intercept, variance))
+    assert np.all(np.abs(model.decision_function(words)) <= moments.radius_bound)
 
 
 def test_bad_input():

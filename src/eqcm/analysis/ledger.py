@@ -74,27 +74,32 @@ class Ledger:
         )
 
     def _post(self) -> None:
-        """A site beyond a row's end speaks for the nearest position of its register, or else for the length."""
         if self.placed is None:
             return
-        rows, _, positions, _ = self.placed
-        cells, overhangs = {}, positions < 0
+        cells = {site: self._cells(self.placed, site) for site in {site for site, _ in self.open}}
+        overhangs, for_length = self.placed.positions < 0, self.starts[self.placed.rows]
         for (site, question), (z, contributions) in self.open.items():
-            if site not in cells:
-                nearest = positions[:, site]
-                if overhangs[:, site].any():
-                    distance = np.where(overhangs, np.inf, np.abs(np.arange(positions.shape[1]) - site))
-                    nearest = positions[np.arange(len(rows)), distance.argmin(axis=1)]
-                cells[site] = self.starts[rows] + 1 + nearest, nearest < 0
-            own, nowhere = cells[site]
+            own = cells[site]
             said = phrases.MIDDLING + np.sign(z).astype(np.intp) * (np.abs(z) > _MIDDLING * question.graded)
             said[self.missing[own]], said[overhangs[:, site]] = phrases.MISSING, phrases.AT_END
             numbers = np.array([self.numbers.setdefault(s, len(self.numbers)) for s in phrases.statements(question)])
-            self.entries.append((contributions, own, np.where(nowhere, 0, numbers[said])))
+            self.entries.append((contributions, own, np.where(own == for_length, 0, numbers[said])))
             self.room -= len(own)
         self.open.clear()
         if self.room < 0:
             self._merge()
+
+    def _cells(self, placed: Placements, site: int) -> Codes:
+        """A site beyond a row's end speaks for that end, or for the length if its register is fixed out there."""
+        rows, positions = placed.rows, placed.positions
+        nearest = positions[:, site]
+        if (nearest < 0).any():
+            distance = np.where(positions < 0, np.inf, np.abs(np.arange(positions.shape[1]) - site))
+            nearest = positions[np.arange(len(rows)), distance.argmin(axis=1)]
+            first, last = np.diff(rows, prepend=-1) != 0, np.diff(rows, append=-1) != 0
+            final = np.diff(self.starts)[rows] - 2
+            nearest = np.select([(nearest >= 0) | (first & last), first], [nearest, np.minimum(final, 0)], final)
+        return self.starts[rows] + 1 + nearest
 
     def _merge(self) -> tuple[NDArray[Any], ...]:
         values, cells, statements = map(np.concatenate, zip(*self.entries, strict=True))

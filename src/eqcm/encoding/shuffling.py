@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqcm.checks import Floats
-from eqcm.encoding.inputs import Inputs, Sequences, Table, offsets_of, without_unused
+from eqcm.encoding.inputs import Column, Inputs, Sequences, Table, offsets_of, without_unused
 
 MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 256, 16, 30_000
 _END = 4  # of ragged sequences, so many symbols at each end keep their own frequencies
@@ -23,7 +23,7 @@ def shuffled(inputs: Inputs, weights: Floats) -> Inputs:
     width = len(inputs.columns) if isinstance(inputs, Table) else max(inputs.lengths.mean(), 1)
     count = int(np.clip(_MOST_CELLS / width, _FEWEST_ROWS, MOST_ROWS))
     if isinstance(inputs, Table):
-        return Table(tuple(replace(c, values=_draw(c.values, weights, count, rng)) for c in inputs.columns))
+        return replace(inputs, columns=tuple(_shuffled_column(c, weights, count, rng) for c in inputs.columns))
     offsets = offsets_of(_draw(inputs.lengths, weights, count, rng))
     aligned = not np.ptp(inputs.lengths)
     given, wanted = _places(inputs.offsets, aligned), _places(offsets, aligned)
@@ -40,6 +40,15 @@ def places_from_ends(offsets: NDArray[np.intp], end: int) -> NDArray[np.intp]:
     forward, backward = cells + 1 - np.repeat(offsets[:-1], lengths), cells - np.repeat(offsets[1:], lengths)
     nearer = np.where(forward <= -backward, forward, backward)
     return np.where(np.abs(nearer) <= end, nearer, 0)
+
+
+def _shuffled_column(column: Column, weights: Floats, count: int, rng: np.random.Generator) -> Column:
+    values = _draw(column.values, weights, count, rng)
+    if column.kind != "category":
+        return replace(column, values=values)
+    filled = ~np.isnan(values)
+    levels, values[filled] = without_unused(column.levels, values[filled].astype(np.int32))
+    return replace(column, values=values, levels=levels)
 
 
 def _places(offsets: NDArray[np.intp], aligned: bool) -> NDArray[np.intp]:
