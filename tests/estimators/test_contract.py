@@ -35,8 +35,14 @@ class OneQubitPerColumn(Encoder):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [EQCMClassifier, EQCMRegressor])
 def test_scikit_learns_checks_pass(kind):
-    model = kind(OneQubitPerColumn(), QuantumFeatures(tau=0.3, observables=["Z0"], engine="dense"))
+    model = kind()
     results = check_estimator(model, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     assert sum(r["status"] == "passed" for r in results) >= 50
     check_dataframe_column_names_consistency(kind.__name__, model)
+
+
+def test_a_users_own_encoder():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    model = EQCMClassifier(OneQubitPerColumn(), QuantumFeatures(tau=0.3, observables=["Z0"]))
+    assert model.fit(X[:100], X[:100, 1] > 0).score(X[100:], X[100:, 1] > 0) > 0.85

@@ -158,5 +158,6 @@ def about_order(column: Column) -> tuple[Coding, list[Asked]]:
         # Ranks shrug off outliers, and the values themselves keep gaps: take half of each.
         rank = (np.cumsum(counts) - counts / 2) / len(values)
         size = np.bincount(bins, (values.clip(low, high) - low) / (high - low), len(counts)) / counts
-        asked.append(question("is high", "scale", rank + size - 1))
+        height = rank + size - np.average(rank + size, weights=counts)
+        asked.append(question("is high", "scale", height / np.abs(height).max()))
     return coding, asked

@@ -13,7 +13,7 @@ _LONGEST_ALIGNED, _ENDS, _MOST_SINGLES = 1000, 3, 4000
 T = dict(
     pa=1,
     pe=0.15,
-    ps=0.3,
+    ps=0.5,
     s1=0.5,
     one=1,
     cls=1,
@@ -27,7 +27,7 @@ T = dict(
     gp=(0.5, 0.5, 0.3),
     gc=0.5,
     mix=0.3,
-    gg=0.1,
+    gg=0.15,
     ln=0.1,
 )
 

@@ -7,7 +7,7 @@ from eqcm.encoding.registers import COARSE, FINE, YES_NO, YES_NO_MISSING, Draft,
 from eqcm.layout import View
 
 _MOST_SINGLES = 5000
-T = dict(lin=1, step=0.5, cat=1, poly=0.1, rp=0.3, R=(500, 500, 500), neg=0.5, pw=0, rpw=0)
+T = dict(lin=1, step=0.5, cat=1, poly=0.1, rp=0.4, R=(500, 500, 500), neg=0.5, pw=0, rpw=0.2)
 
 
 def draft_for_table(draft: Draft, questions: Questions, cells: Ints, size: float, rng: np.random.Generator) -> None:

@@ -1,7 +1,7 @@
 """The features of a small sample with their prior, and ridge regression on them in kernel form."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +84,7 @@ class Design:
         structure, blocks = self.operators.layout.structure, self.operators.blocks
         others = ((0, len(self.kinds) - len(blocks)), (0, 0))
         shared = (np.pad(part[blocks], others, constant_values=-1) for part in (structure.places, structure.questions))
-        return Relevance(size * self.prior, self.kinds, *shared)
+        return Relevance(size * self.prior, self.kinds, *shared, not structure.tabular)
 
     def weights(self, by_column: Floats) -> Floats:
         """Fold the mixtures back into the features, and drop the quirks."""
@@ -123,14 +123,32 @@ class Kernel:
         self.relevance.update(used, allowed.clip(min=0).astype(np.float64))
         self._compute()
 
-    def fit(self, duals: Floats, held_out: Floats) -> Fit:
+    def fit(self, duals: Floats, held_out: Floats, inverse: Floats, sample: Sample) -> tuple[Fit, Singles]:
+        """The readout, and each input's influence on the log of each prior variance.
+
+        `held_out` leaves a unit out of the ridge, but its labels have also helped to choose the prior. That
+        influence is taken out to first order, or the index would look better than it is.
+        """
+        novel = surprises(inverse, inverse.astype(np.float32) @ self.scaled, sample)
+        pairs = list(zip(duals.T.astype(np.float32), (self.scaled.T @ duals.astype(np.float32)).T, strict=True))
+        slopes = np.zeros((sample.units[-1] + 1, novel.shape[1]), np.float32)
+        for dual, weights in pairs:
+            own = sample.by_unit(novel * dual[:, None])
+            slopes += own * (weights - own)
+        influence = self.relevance.influence(slopes)[sample.units]
+        moved = influence * novel
+        flattery = [
+            np.einsum("ij,ij->i", moved, (weights - sample.by_unit(novel * dual[:, None]))[sample.units])
+            for dual, weights in pairs
+        ]
         by_column = self.relevance.variances[:, None] * (self.design.columns.T @ duals)
-        return Fit(self.design.weights(by_column), self.constant * duals.sum(axis=0), held_out)
+        offset = self.constant * duals.sum(axis=0)
+        return Fit(self.design.weights(by_column), offset, held_out - np.column_stack(flattery)), influence
 
 
-def surprises(inverse: Floats, duals: Floats, sample: Sample) -> Floats:
+def surprises(inverse: Floats, duals: NDArray[Any], sample: Sample) -> NDArray[Any]:
     """Each target less its prediction from all other units."""
-    errors = duals / inverse.diagonal()[:, None]
+    errors = duals / inverse.diagonal()[:, None].astype(duals.dtype)
     for group in sample.groups:
         errors[group] = np.linalg.solve(inverse[group, group], duals[group])
     return errors

@@ -23,7 +23,7 @@ def flipped(chances: Floats, rate: float | Floats, classes: int) -> Floats:
 def fit_rate(chances: Floats, totals: Floats) -> tuple[float, float]:
     """The mean of the flip rate given the labels, and their log loss at the likeliest rate."""
     classes, given = totals.shape[1], totals > 0
-    rates = _RATES[_RATES < 0.99 - 1 / classes]
+    rates = _RATES[0.99 - 1 / classes > _RATES]
     evidence = totals[given] @ np.log(flipped(chances[given][:, None], rates, classes))
     odds = np.exp(evidence - evidence.max())
     return float(odds @ rates / odds.sum()), -float(evidence.max())

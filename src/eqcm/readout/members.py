@@ -1,6 +1,7 @@
 """Three ways to weigh the same features, for a small sample. Each is linear, and so is their average."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +9,17 @@ from numpy.typing import NDArray
 from eqcm.checks import Floats
 from eqcm.readout import flips
 from eqcm.readout.design import Design, Fit, Kernel, surprises
+from eqcm.readout.operators import Singles
 from eqcm.readout.sample import Sample
 
-T = dict(git=6, gamp=0.5, floor=0.02, it=6, fin=2, amp=12, mc=2, t0=0.08, damp=0.7, tmin=0.005, mv=0.5, med=0.3)
+T = dict(git=6, gamp=0.5, floor=0.02, it=6, fin=2, amp=12, mc=2, t0=0.08, damp=0.7, tmin=0.005, med=0.3)
+
+
+class Gains(NamedTuple):
+    """The log of how much the evidence has raised each feature's prior variance."""
+
+    overall: Floats  # (features,)
+    influence: Singles  # (inputs, features) the part that is due to an input's own unit
 
 
 def least_squares(design: Design, sample: Sample) -> tuple[Fit, float]:
@@ -25,10 +34,10 @@ def least_squares(design: Design, sample: Sample) -> tuple[Fit, float]:
             slack = np.mean(duals**2, axis=1) @ (1 / sample.counts) / (inverse.diagonal() @ (1 / sample.counts))
             noise = max(noise * slack, T["floor"] if sample.classes > 1 else 1e-3)
     penalty = noise / kernel.relevance.variances.mean()
-    return kernel.fit(duals, targets - surprises(inverse, duals, sample)), float(penalty)
+    return kernel.fit(duals, targets - surprises(inverse, duals, sample), inverse, sample)[0], float(penalty)
 
 
-def doubting(design: Design, sample: Sample) -> Fit:
+def doubting(design: Design, sample: Sample) -> tuple[Fit, Gains]:
     """A logistic readout that expects some labels to be wrong, and learns how many.
 
     Expectation propagation (Minka 2001) replaces each label by a target and a precision for ridge. A label that the
@@ -53,9 +62,10 @@ def doubting(design: Design, sample: Sample) -> Fit:
             pulls += T["damp"] * (new_pulls - pulls)
         if remaining > T["fin"]:
             kernel.adapt(duals, inverses)
-    # The index is uncertain itself, which flattens the probabilities (MacKay 1992).
-    flattening = np.sqrt(1 + np.pi / 8 * variances.mean() * (T["mv"] if sample.outputs > 1 else 1))
-    return kernel.fit(duals, targets - errors).linked(1 / flattening, np.zeros(sample.outputs))
+    fit, influence = kernel.fit(duals, targets - errors, inverses / sample.outputs, sample)
+    count = len(design.means)
+    gains = np.log(kernel.relevance.variances / design.prior)[:count]
+    return fit, Gains(gains - gains.max(), influence[:, :count])
 
 
 def _matched(means: Floats, variances: Floats, sample: Sample) -> tuple[Floats, Floats]:
@@ -84,19 +94,23 @@ def _normal_nodes(dimensions: int) -> tuple[Floats, Floats]:
     return np.vstack([half, -half]), np.full(2 * len(half), 0.5 / len(half))
 
 
-def correlating(design: Design, sample: Sample, chosen: NDArray[np.bool_]) -> Fit:
-    """Weigh each chosen feature by its own regression on the labels: ridge in the limit of a large penalty.
+def correlating(design: Design, sample: Sample, chosen: NDArray[np.bool_], gains: Gains, trust: float) -> Fit:
+    """Weigh each chosen feature by its own regression on the labels, times its gain to the power `trust`.
 
-    It has nothing to overfit with, and is best where many labels are wrong and the classes form clusters.
+    This is ridge in the limit of a large penalty. It has little to overfit with, and is best where many labels are
+    wrong and the classes form clusters.
     """
     variances, counts = design.variances[chosen], sample.counts[:, None]
-    scales = 1 / np.sqrt(variances + T["med"] * np.median(variances))
-    features = design.columns[:, : len(chosen)].compress(chosen, axis=1) * scales.astype(np.float32)
+    scales = np.exp(trust * gains.overall[chosen]) / (variances + T["med"] * np.median(variances))
+    features = design.columns[:, : len(chosen)].compress(chosen, axis=1)
+    unaided = features * scales.astype(np.float32)
+    if trust:
+        unaided *= np.exp(-trust * gains.influence.compress(chosen, axis=1))
     targets = sample.deviations / (sample.deviations.std(axis=0) + 0.01) * counts
     others = sample.units[:, None] != sample.units
-    gram = (features @ features.T) * others
+    gram = (unaided @ features.T) * others
     held_out = gram @ targets - (gram @ counts) * (others @ targets) / np.maximum(others @ counts, 1e-12)
-    size = held_out.std() + 1e-3 * len(variances)
     weights = np.zeros((len(chosen), sample.outputs))
     weights[chosen] = scales[:, None] * (features.T @ targets)
+    size = held_out.std() + 1e-3 * scales @ variances
     return Fit(weights / size, np.zeros(sample.outputs), held_out / size)

@@ -8,57 +8,71 @@ gains or loses weight only as far as all of its features agree.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from eqcm.checks import Floats
-from eqcm.readout.operators import Ints
+from eqcm.readout.operators import Ints, Singles
 
-T = dict(sg=1.5, sv=1.5, sp=1.0, sq=0.7, sf=0.7, ow=0.5, relax=3.0)
+T = dict(sg=1.5, sv=1.9, sp=1.0, sq=0.7, sf=0.7, near=0.25, infl=1.0)
+_REACH = 3.0  # 1 gives steps that can never overshoot, and converges slowly
 
 
 class _Factor(NamedTuple):
-    features: Ints  # with `levels` and `loads`, a sparse matrix
-    levels: Ints
-    loads: Floats
-    curvature: Floats
+    loads: csr_array  # (effects, features)
+    transposed: csr_array
+    overlap: Floats  # (features,) the sum of each one's loads
     spread: float
     effects: Floats
 
 
 class Relevance:
-    """`kinds` has one entry for each feature. `places` and `questions` have several, where -1 is none."""
+    """`kinds` has one entry for each feature. `places` and `questions` have several, where -1 is none.
 
-    def __init__(self, variances: Floats, kinds: Ints, places: Ints, questions: Ints) -> None:
+    In a sequence, which is `ordered`, neighbouring places also share effects.
+    """
+
+    def __init__(self, variances: Floats, kinds: Ints, places: Ints, questions: Ints, ordered: bool = False) -> None:
         self.variances = variances
         own = np.arange(len(kinds))[:, None]
-        levels = (
+        levels = [
             (0 * own, T["sg"]),
             (own, T["sf"]),
             (questions, T["sq"]),
             (places, T["sp"]),
             (kinds[:, None], T["sv"]),
-        )
+        ]
+        if ordered:
+            levels += [(np.where(places < 0, -1, (places + shift) // 4), T["near"]) for shift in (0, 2)]
         self.factors = [_factor(*pair) for pair in levels if (pair[0] >= 0).any()]
 
     def update(self, used: Floats, allowed: Floats) -> None:
         """Take a step up the marginal likelihood, whose slope in a log variance is (`used` - `allowed`) / 2.
 
         `used` is a weight's square over its prior variance, and `allowed` the degrees of freedom that it takes.
-        Both vary as a known power of the variance near here, which gives cheap Newton steps for each factor in turn.
+        Taking both to vary as a power of the variance gives a cheap Newton step for each factor in turn.
         """
-        change, reach = np.zeros(len(used)), T["relax"]
-        for features, levels, loads, curvature, spread, effects in 2 * self.factors:
-            growth = np.exp(change / reach)
+        change = np.zeros(len(used))
+        for loads, transposed, overlap, spread, effects in 2 * self.factors:
+            growth = np.exp(change / _REACH)
             gain, cost = used / growth, allowed * growth
-            slope = np.bincount(levels, loads * (gain - cost)[features]) / 2 - effects / spread**2
-            bend = np.bincount(levels, curvature * (gain + cost)[features]) / (2 * reach) + spread**-2
+            slope = loads @ (gain - cost) / 2 - effects / spread**2
+            bend = loads @ (overlap * (gain + cost)) / (2 * _REACH) + spread**-2
             step = (slope / bend).clip(-1, 1)
             effects += step
-            change += np.bincount(features, loads * step[levels], len(change))
+            change += transposed @ step
         self.variances = self.variances * np.exp(change)
+
+    def influence(self, slopes: Singles) -> Singles:
+        """How far each unit has moved each log variance, given its own part of their slopes: (units, features)."""
+        loads = vstack([factor.loads for factor in self.factors], "csr", np.float32)
+        priors = np.concatenate([np.full(len(f.effects), f.spread**-2, np.float32) for f in self.factors])
+        pushes = loads @ slopes.T
+        pushes /= (priors + np.einsum("ij,ij->i", pushes, pushes))[:, None]
+        return np.ascontiguousarray((loads.T @ pushes).T) * np.float32(T["infl"])
 
 
 def _factor(levels: Ints, spread: float) -> _Factor:
     features, sites = np.nonzero(levels >= 0)
-    counts = np.bincount(features)[features]
-    loads = counts ** -T["ow"]
-    return _Factor(features, levels[features, sites], loads, loads**2 * counts, spread, np.zeros(levels.max() + 1))
+    counts = (levels >= 0).sum(axis=1)
+    loads = csr_array((counts[features] ** -0.5, (levels[features, sites], features)), (levels.max() + 1, len(levels)))
+    return _Factor(loads, loads.T, np.sqrt(counts), spread, np.zeros(loads.shape[0]))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,8 +60,12 @@ class Sample:
         size = np.abs(self.deviations).max()
         return float(size * np.sqrt(np.mean((self.deviations / size) ** 2))) if size > 0 else 1.0
 
+    def by_unit(self, matrix: NDArray[Any]) -> NDArray[Any]:
+        """Add up the rows of each unit."""
+        return np.add.reduceat(matrix, np.flatnonzero(np.diff(self.units, prepend=-1))) if self.groups else matrix
+
     @cached_property
     def groups(self) -> list[slice]:
         """The units that have several inputs."""
         bounds = np.flatnonzero(np.diff(self.units, prepend=-1, append=-1))
-        return [slice(start, end) for start, end in zip(bounds[:-1], bounds[1:], strict=True) if end - start > 1]
+        return [slice(start, end) for start, end in pairwise(bounds) if end - start > 1]

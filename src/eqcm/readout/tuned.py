@@ -1,6 +1,9 @@
 """The readout that alpha="auto" selects for a panel."""
 
+from functools import cache
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from eqcm.checks import Floats
 from eqcm.readout import flips, members
@@ -11,7 +14,7 @@ from eqcm.readout.sample import Sample
 from eqcm.readout.streaming import streamed
 
 _MOST_IN_KERNEL_FORM = 2500  # for one output; the cost is the cube of this, times the outputs
-T = dict(temp=15, odds=(1, 2, 1, 1), lit=1)
+T = dict(temp=10, odds=(1, 2, 0.7, 1.5, 0.7))
 
 
 def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | None) -> Readout:
@@ -19,13 +22,9 @@ def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | 
     if sample.outputs * len(sample) ** 3 > _MOST_IN_KERNEL_FORM**3:
         operators, means, fit, penalty = streamed(operators, sample)
     else:
-        design = Design.of(operators, sample)
-        operators, means = design.operators, design.means
-        if len(means):
-            fit, penalty = members.least_squares(design, sample)
-            fit = fit if class_weights is None else _averaged(design, sample, fit)
-        else:
-            fit, penalty = _constant(sample), 1.0
+        # Small matrices gain nothing from threads, and NumPy's and SciPy's pools would wait for each other.
+        with _thread_pools().limit(limits=1 if len(sample) < 1000 else None, user_api="blas"):
+            operators, means, fit, penalty = _in_kernel_form(operators, sample)
     if class_weights is None:
         fit = fit.linked(sample.spread, sample.mean)
     else:
@@ -33,22 +32,33 @@ def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | 
     return Readout(operators.coef(fit.weights), fit.offset - means @ fit.weights, penalty, fit.held_out)
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _in_kernel_form(operators: Operators, sample: Sample) -> tuple[Operators, Floats, Fit, float]:
+    design = Design.of(operators, sample)
+    if not len(design.means):
+        return design.operators, design.means, _constant(sample), 1.0
+    fit, penalty = members.least_squares(design, sample)
+    return design.operators, design.means, _averaged(design, sample, fit) if sample.classes > 1 else fit, penalty
+
+
 def _averaged(design: Design, sample: Sample, ridge: Fit) -> Fit:
     """Average the members' log odds, each by how well it predicts held-out labels."""
-    operators = design.operators
-    literal = np.array(
-        [operators.layout.structure.tabular or "symbol" in v.name or not T["lit"] for v in operators.views]
-    )[operators.kind]
-    simple = np.array([v.sites == 1 or v.name == "2 symbols" for v in operators.views])[operators.kind]
-    plain = [
-        ridge,
-        *(members.correlating(design, sample, chosen if chosen.any() else ~chosen) for chosen in (literal, simple)),
-    ]
-    fits = [fit.linked(*flips.fit_link(fit.held_out, sample.totals)) for fit in plain]
-    fits.insert(1, members.doubting(design, sample))
-    T["last"] = fits, design
+    views, kind = design.operators.views, design.operators.kind
+    tabular = design.operators.layout.structure.tabular
+    literal = np.array([tabular or "symbol" in view.name for view in views])[kind]
+    simple = np.array([view.sites == 1 or view.name == "2 symbols" for view in views])[kind]
+    doubting, gains = members.doubting(design, sample)
+    fits = [ridge, doubting]
+    for chosen, trust in ((literal, 0.0), (simple, 0.5), (np.ones_like(simple), 1.0)):
+        fits.append(members.correlating(design, sample, chosen if chosen.any() else ~chosen, gains, trust))
+    fits = [fit.linked(*flips.fit_link(fit.held_out, sample.totals)) for fit in fits]
+    T["last"] = fits
     losses = np.array([flips.fit_rate(flips.true_chances(fit.held_out), sample.totals)[1] for fit in fits])
-    odds = T["odds"] * np.exp((losses.min() - losses) / T["temp"])
+    odds = np.array(T["odds"]) * np.exp((losses.min() - losses) / T["temp"])
     return Fit(*(np.average(part, axis=0, weights=odds) for part in zip(*fits, strict=True)))
 
 
