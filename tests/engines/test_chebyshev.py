@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -12,10 +13,10 @@ from hypothesis import strategies as st
 from scipy.sparse.linalg import expm_multiply
 from scipy.special import jv
 
-from eqcm import GOE, Attention, Ising, PauliSum, QuantumFeatures, Refusal, Uniform
+from eqcm import GOE, Attention, Ising, Matrix, PauliSum, QuantumFeatures, Refusal, Sampled, Uniform
 from eqcm.engines import batched
 from eqcm.engines.base import Job
-from eqcm.engines.chebyshev import evolution
+from eqcm.engines.chebyshev import Chebyshev, evolution
 from eqcm.engines.chebyshev.precision import recurrence
 from eqcm.engines.ensemble import ensemble
 from eqcm.engines.expansion import expand
@@ -68,6 +69,55 @@ def test_the_format_follows_the_tolerance(allowed, dtype):
     assert recurrence(*interval(QuantumFeatures(), signs(12)), time=20, allowed=allowed).dtype is dtype
 
 
+@pytest.mark.parametrize(("bx", "bz"), [(1, [0] * 14), (0.7, [1.5] * 14), (0.05, [5, -5] + [0] * 12)])
+def test_fixed_point_errors_do_not_add_up_over_the_equal_amplitudes_of_free_spins(bx, bz):
+    times, z = np.linspace(15, 25, 8), np.ones(14)
+    features = QuantumFeatures(
+        Ising(0, bx, bz), Attention(0, 0), times, [f"Z{k}" for k in range(14)], "chebyshev", 5e-7
+    )
+    assert recurrence(*interval(features, z), time=25, allowed=4.5e-7).dtype is np.int32
+    rate = np.hypot(bx, bz)
+    exact = 1 - 2 * (bx / rate * np.sin(rate * times[:, None])) ** 2
+    found = features.fit_measure([z])
+    assert np.abs(found.values[0] - exact.ravel()).max() < found.error.max() / 2  # three standard deviations
+
+
+@pytest.mark.parametrize(
+    ("engine", "z", "arguments"),
+    [
+        (Chebyshev(), signs(3, 16), {"tau": [0.1, 0.2, 0.3]}),
+        (Chebyshev(), signs(2, 16), {"tau": 0.1, "attention": Attention(pairs="all")}),
+        (Chebyshev(), signs(1, 16) * ([0.5] + [1] * 15), {"tau": [0.1, 0.2, 0.3, 0.4, 0.5]}),
+        (Sampled(), signs(2, 12) * ([0.5] * 8 + [1] * 4), {"tau": 0.1}),
+    ],
+)
+def test_a_run_stays_within_its_estimated_memory(engine, z, arguments):
+    job = Job(QuantumFeatures(**arguments).fit(z).machine_, z, 1e-8)
+    engine.run(job)  # compiles
+    tracemalloc.start()
+    engine.run(job)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.5 < peak / engine.cost(job).bytes < 1.1
+
+
+def test_many_times_do_not_delay_the_next_look_at_ctrl_c(monkeypatch):
+    monkeypatch.setattr(evolution, "_CALL", 2**16)
+
+    def longest_spell(tau):
+        spells, z = [], signs(1, 7)
+        Chebyshev().run(Job(QuantumFeatures(tau=tau).fit(z).machine_, z, 1e-8, tick=spells.append))
+        assert sum(spells) == pytest.approx(1)
+        return max(spells)
+
+    assert longest_spell(np.linspace(1, 20, 100)) < longest_spell(20) / 10
+
+
+def test_a_time_too_short_to_invert_leaves_the_state_alone():
+    found = QuantumFeatures(tau=1e-320, observables=["Z0", "Z1"], engine="chebyshev").fit_transform([[1, -1]])
+    np.testing.assert_allclose(found, [[1, -1]], rtol=0, atol=1e-8)
+
+
 @pytest.mark.parametrize("hamiltonian", [Ising(), Ising(Bx=Uniform(0.2, 1), bonds="ring")])
 @pytest.mark.parametrize("tol", [1e-4, 1e-6, 1e-9])
 def test_threads_within_one_state_match_scipy(monkeypatch, hamiltonian, tol):
@@ -104,6 +154,20 @@ def test_a_refused_mixture_names_a_tolerance_that_is_accepted():
         QuantumFeatures().plan(z)
     offered = float(re.search(r"tol=(\S+) could be met", str(refusal.value))[1])
     assert QuantumFeatures(tol=offered).plan(z).engine.name == "chebyshev"
+
+
+def test_a_mixture_is_refused_at_once_beside_a_less_pure_one_that_is_exact():
+    with pytest.raises(Refusal, match="14 mixed sites"):
+        QuantumFeatures(engine="chebyshev").plan([[0] * 12 + [1, 1], [0.8] * 14])
+
+
+def test_a_large_constant_in_a_matrix_changes_only_the_phase():
+    h, z = np.full((128, 128), 1 / 128), signs(2, 7)
+    shifted, plain = (
+        QuantumFeatures(Matrix(h + c * np.eye(128)), Attention(0, 0), 3, engine="batched") for c in (1e4, 0)
+    )
+    np.testing.assert_allclose(shifted.fit_transform(z), plain.fit_transform(z), rtol=0, atol=1e-12)
+    np.testing.assert_allclose(shifted.states(z), plain.states(z) * np.exp(-3e4j), rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("shrink", [0.02, 0.6, 0.93])

@@ -15,6 +15,7 @@ def signs(rows, sites):
     [
         ({}, signs(8, 14), "chebyshev"),
         ({}, 0.8 * signs(8, 10), "chebyshev"),
+        ({}, np.vstack([signs(200, 10), np.zeros(10)]), "chebyshev"),
         ({"hamiltonian": GOE()}, signs(64, 8), "batched"),
         ({"hamiltonian": GOE()}, 0.8 * signs(64, 6), "dense"),
         ({"tau": 1e5, "tol": 1e-6}, signs(8, 7), "dense"),
@@ -26,6 +27,13 @@ def test_auto_picks_the_engine_that_suits(arguments, z, expected):
     assert plan.engine.name == expected
     assert plan.cost.seconds > 0
     assert f"{expected}: about" in str(plan)
+
+
+def test_one_mixed_row_does_not_set_the_cost_of_the_pure_ones():
+    pure, mixed = signs(200, 10), np.zeros((1, 10))
+    for engine in ("chebyshev", "dense"):
+        seconds = [QuantumFeatures(engine=engine).plan(z).cost.seconds for z in (pure, mixed, np.vstack([pure, mixed]))]
+        assert 0.9 < seconds[2] / (seconds[0] + seconds[1]) < 3
 
 
 def test_auto_moves_on_when_an_engine_refuses_in_mid_run(monkeypatch):

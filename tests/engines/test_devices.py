@@ -161,6 +161,15 @@ def test_a_journal_serves_neither_prediction_nor_another_machine_from_training(t
     assert len(sampler.jobs) == 3
 
 
+def test_a_journal_does_not_serve_one_calls_calibration_to_another(tmp_path):
+    sampler = Recorder()
+    engine = Circuits(1, shots=20, sampler=sampler, mitigate=True, journal=tmp_path)
+    features = QuantumFeatures(tau=1.0, engine=engine).fit(Z)
+    for z in (Z[:1], Z[1:2], Z[1:2]):
+        features.transform(z)
+    assert sampler.jobs == [(8, 20), (3, 20)] * 2
+
+
 def test_mitigation_undoes_each_qubits_own_readout_error():
     noise = NoiseModel()
     for qubit, (up, down) in enumerate([(0.02, 0.2), (0.15, 0.05), (0.0, 0.0), (0.1, 0.25)]):

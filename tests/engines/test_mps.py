@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from threadpoolctl import ThreadpoolController
 
 from eqcm import Attention, Ising, MatrixProduct, PauliSum, QuantumFeatures, Refusal, Uniform, grid
+from eqcm.engines import suzuki
 from eqcm.engines.base import Job
 from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import arrange
 from eqcm.engines.mps.spectra import PairHamiltonians
-from eqcm.engines.mps.splitting import _PLAIN, _SUZUKI, _evolve_windows, layer_times
+from eqcm.engines.mps.splitting import _PLAIN, _evolve_windows, layer_times
 from eqcm.physics import Machine
 
 OFF = Attention(g1=0, g2=0)
@@ -112,7 +113,7 @@ def test_hundreds_of_sites_match_free_fermions():
         (Ising(), 6, _PLAIN, 6),
         (repeated(12, XX=1, YY=0.7, ZZ=0.4, X=0.5), 4, _PLAIN, 4),
         (Ising(bonds=grid(6, 2)), 2, _PLAIN, 2),
-        (Ising(bonds=grid(6, 2)), 2, _SUZUKI, 4),
+        (Ising(bonds=grid(6, 2)), 2, suzuki.STAGES, 4),
     ],
 )
 def test_the_splitting_has_the_order_that_it_claims(hamiltonian, plain_order, stages, order):

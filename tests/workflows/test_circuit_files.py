@@ -32,6 +32,12 @@ def run_elsewhere(folder, seed=0):
     }
 
 
+def test_numpy_numbers_go_into_a_manifest(tmp_path):
+    engine = Circuits(np.int64(1), seed=np.int64(3), order=np.int64(1), mitigate=np.False_)
+    export_circuits(QuantumFeatures(tau=1.0, engine=engine), Z, folder=tmp_path)
+    assert manifest_of(tmp_path)["recipe"]["seed"] == 3
+
+
 def shallow():
     return presets.ising().set_params(features__tau=1.0, features__engine=Circuits(1, shots=200))
 

@@ -40,7 +40,7 @@ class Batched(StateEngine):
         size, times, angle = 2**machine.sites, len(machine.times), energy_scale(job) * machine.longest_time
         flops = 4 if machine.matrix is not None and machine.matrix.dtype.kind == "c" else 1
         step = flops * size * (2e-11 * size * (count + 16) + 3e-10 * count * (1 + times)) + 3e-6 * (1 + count // _BATCH)
-        matrix = 16 * size**2 if machine.matrix is None else 0
+        matrix = 16 * size**2 if machine.matrix is None or _offset(job) else 0
         vectors = 16 * size * (min(count, _BATCH) * (4 + 5 * times) + len(machine.attention_strings))
         seconds = 5e-4 + 1e-5 * count * times + step * usual_terms(0.7 * angle, job.tol)
         return Cost(seconds, matrix + vectors + 24 * times * most_terms(angle), batch=_BATCH, threaded=True)
@@ -66,6 +66,9 @@ class Batched(StateEngine):
 def batches(job: Job, recur: Recur) -> Iterator[tuple[Complexes, float]]:
     """States of shape (patterns, times, size), and the bound on their features' error."""
     free, rounding = job.machine.free_matrix(), rounding_error(job)
+    if offset := _offset(job):
+        free = free.copy()
+        np.fill_diagonal(free, free.diagonal() - offset)
     for patterns in np.array_split(job.patterns, -(-len(job.patterns) // _BATCH)):
         diagonals, starts = job.machine.attention_diagonal(patterns), basis_index(patterns)
         centre, radius = _estimated_interval(free, diagonals)
@@ -75,7 +78,14 @@ def batches(job: Job, recur: Recur) -> Iterator[tuple[Complexes, float]]:
             if error + rounding <= job.tol:
                 break
             radius *= 1.2
-        yield states * np.exp(-1j * centre * np.array(job.machine.times))[:, None], error + rounding
+        yield states * np.exp(-1j * (centre + offset) * np.array(job.machine.times))[:, None], error + rounding
+
+
+def _offset(job: Job) -> float:
+    """A dense H0's mean energy, if that is most of its size: left in, it would swamp the sums of a matrix product."""
+    matrix = job.machine.matrix
+    mean = 0.0 if matrix is None else float(matrix.trace().real) / len(matrix)
+    return mean if 4 * abs(mean) > energy_scale(job) else 0.0
 
 
 def _estimated_interval(free: NDArray[Any], diagonals: Floats) -> tuple[float, float]:

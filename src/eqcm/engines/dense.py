@@ -22,11 +22,12 @@ class Dense(StateEngine):
         if machine.sites > MAX_SITES:
             raise Refusal(f"it takes at most {MAX_SITES} sites")
         require_precision(job, rounding_error(job))
-        size, members = 2**machine.sites, 2 ** int(mixed_sites(job.patterns).max())
+        size, members = 2**machine.sites, 2.0 ** mixed_sites(job.patterns)
         diagonalise = 5e-5 + 3e-8 * size**2 + 5e-11 * size**3
-        read = members * size * (1e-10 * size + 5e-9 * len(machine.observables)) + 1e-5 * len(machine.observables)
+        strings = len(machine.observables)
+        read = members.mean() * size * (1e-10 * size + 5e-9 * strings) + 1e-5 * strings
         seconds = len(job.patterns) * (diagonalise + len(machine.times) * read)
-        return Cost(seconds, 16 * size * (5 * size + 4 * members * len(machine.times)), threaded=True)
+        return Cost(seconds, 16 * size * (5 * size + 4 * members.max() * len(machine.times)), threaded=True)
 
     def states(self, job: Job) -> Iterator[Complexes]:
         free, times = job.machine.free_matrix(), np.array(job.machine.times)

@@ -73,9 +73,16 @@ def ensemble(z: Floats, tol: float) -> Ensemble:
     )
 
 
-def most_mixed(patterns: Floats) -> Floats:
-    """The pattern of least purity, which as a rule needs the most members."""
-    return patterns[np.log1p(patterns**2).sum(axis=1).argmin()]
+def largest_ensemble(patterns: Floats, tol: float) -> Ensemble:
+    """As a rule that of the least pure pattern. Those past the exact limit may be refused, so they count apart."""
+    purity, inexact = np.log1p(patterns**2).sum(axis=1), mixed_sites(patterns) > math.log2(MAX_MEMBERS)
+    found = (ensemble(patterns[kind][purity[kind].argmin()], tol) for kind in (inexact, ~inexact) if kind.any())
+    return max(found, key=lambda members: len(members.weights))
+
+
+def member_counts(patterns: Floats, most: float = MAX_MEMBERS) -> Floats:
+    """For each pattern, its number of basis states, or `most` if that is less."""
+    return np.minimum(2.0 ** mixed_sites(patterns), most)
 
 
 def _likeliest(z: Floats) -> tuple[NDArray[np.int64], Floats, float, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from eqcm import checks
 from eqcm.engines import choice
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, StateEngine
+from eqcm.engines.ensemble import member_counts
 from eqcm.engines.shots import settings, simulated
 
 
@@ -45,7 +46,9 @@ class Sampled(Engine):
             reasons = "; ".join(line.strip() for line in str(refusal).splitlines() if line.startswith(" "))
             raise Refusal(f"it needs whole states, and no engine can give them ({reasons})") from None
         seconds, size = simulated.measuring_cost(job, self.shadows or 3)
-        return replace(evolving, seconds=evolving.seconds + seconds, bytes=evolving.bytes + size)
+        # A pattern's states are gathered from their parts while the last pattern's are still held.
+        states = 64 * len(job.machine.times) * member_counts(job.patterns).max() * 2.0**job.machine.sites
+        return replace(evolving, seconds=evolving.seconds + seconds, bytes=evolving.bytes + max(size, states))
 
     def run(self, job: Job) -> Expectations:
         engine = choice.plan(job, states=True).engine

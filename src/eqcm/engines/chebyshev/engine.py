@@ -10,7 +10,7 @@ import numpy as np
 from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
 from eqcm.engines.chebyshev.evolution import GROUP, SHARED, Evolution
 from eqcm.engines.chebyshev.operator import LOW_BITS, coupled_bits, register_bits
-from eqcm.engines.ensemble import ensemble, most_mixed
+from eqcm.engines.ensemble import largest_ensemble, member_counts
 from eqcm.engines.expansion import most_terms, usual_terms
 from eqcm.engines.measure import Observables
 from eqcm.engines.scale import energy_scale, rounding_error
@@ -29,7 +29,8 @@ class Chebyshev(StateEngine):
             raise Refusal(f"it holds all 2^sites amplitudes, and takes at most {MAX_SITES} sites")
         require_precision(job, 4 * rounding_error(job))
         bits, times, angle = register_bits(machine), len(machine.times), energy_scale(job) * machine.longest_time
-        members = len(ensemble(most_mixed(job.patterns), job.tol).weights)
+        largest = largest_ensemble(job.patterns, job.tol)
+        members = float(member_counts(job.patterns, len(largest.weights)).mean())
         others = sum(len(term.string.sites) > 1 and not term.string.is_diagonal for term in machine.terms)
         slowdown = (1 if job.tol >= 1e-6 else 1.5) * max(1, 1.3 ** (bits - 18))
         step = slowdown * (1.4e-11 * bits + 1.2e-10 * others + 3e-11 * (times - 1)) * 2**bits + 1e-8
@@ -38,7 +39,8 @@ class Chebyshev(StateEngine):
             (1e-5 if members == 1 and bits <= 10 else 8e-5)
             + members * (step * usual_terms(0.8 * angle, job.tol) + read)
         )
-        vectors = 8 * max(2**bits, GROUP) * (2 + 2 * times + (3 if members > 1 else 0))
+        drawing = 6 if len(largest.weights) > len(largest.indices) else 0
+        vectors = (8 * (2 + max(2 * times, drawing)) + 64 / 2**LOW_BITS) * max(2**bits, GROUP)
         tables = 24 * 2 ** (LOW_BITS + coupled_bits(machine).bit_count()) + 24 * times * most_terms(angle)
         return Cost(seconds, vectors + tables, threaded=2**bits >= 4 * SHARED)
 
@@ -52,6 +54,8 @@ class Chebyshev(StateEngine):
                 for row, real, imag in zip(part.patterns, part.real, part.imag, strict=True):
                     values[row, part.time] += sum(evolution.spread(partial(observables.measure, real, imag), real.size))
                     error[row] = part.error
+                del part, real, imag  # or they would outlive the next allocation
+                job.tick(0)
         return Expectations(values, error)
 
     def states(self, job: Job) -> Iterator[Complexes]:

@@ -24,7 +24,7 @@ from eqcm.physics.states import basis_index, mixed_sites
 GROUP = 2**15  # amplitudes that a thread takes at once from the members of a small register
 SHARED = 2**19  # from this size on, a single step is long enough to share among threads
 _SMALL = 2**10
-_CALL = 2**27  # amplitude updates between two looks at Ctrl-C
+_CALL = 2**27  # plain amplitude updates between two looks at Ctrl-C
 
 T = TypeVar("T")
 
@@ -96,6 +96,8 @@ class Evolution:
             vectors = aligned_empty((2, len(amplitudes), self.size), steps.dtype)
             vectors.fill(0)
             start.write(first, vectors[0], steps.unit)
+            if steps.dither:
+                kernels.dither(vectors[0], steps.dither)
             sums = self._sums(vectors, steps, weights, share=len(rows) * len(amplitudes) / len(start.weights))
             del vectors
             for index, time in enumerate(machine.times):
@@ -105,6 +107,8 @@ class Evolution:
                     _fold_spare_bit(pair, 2**machine.sites)
                 real, imag = pair.reshape(2, len(rows), -1, self.size)
                 yield Part(rows, index, real, imag, cmath.exp(-1j * steps.centre * time), error)
+                del pair, real, imag  # or they would outlive the next allocation
+            del sums
 
     def bounds(self, diagonal: Diagonal) -> tuple[float, float]:
         def edges_of(start: int, stop: int) -> Floats:
@@ -123,11 +127,12 @@ class Evolution:
         sums.fill(0)
 
         def advance(first: int, last: int, scale: float, start: int, stop: int) -> None:
-            operator = steps.diagonal, steps.residuals, steps.fields, steps.others
+            operator = steps.diagonal, steps.residuals, steps.fields, steps.others, steps.dither
             kernels.advance(vectors, sums, start, stop, first, last, weights, scale, *operator)
 
         amplitudes, terms = vectors[0].size, weights.shape[1]
-        stride = 1 if self.size >= SHARED and self.job.threads > 1 else max(_CALL // amplitudes, 1)
+        effort = 1 + (len(weights) + (len(steps.others.signs) if steps.others else 0)) // 4
+        stride = 1 if self.size >= SHARED and self.job.threads > 1 else max(_CALL // (amplitudes * effort), 1)
         self.spread(partial(advance, 1, 2, steps.scale / 2), amplitudes)  # T_1 = x T_0, where the rest have 2 x
         for first in range(2, terms, stride):
             last = min(first + stride, terms)

@@ -23,6 +23,7 @@ from eqcm.engines.tiles import (
 )
 
 _LOW = MOST_LANES - 1
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 
 
 @inlined
@@ -62,6 +63,22 @@ def spectral_bounds(diagonal: Diagonal, bands: Bands, start: int, stop: int, edg
 
 
 @kernel
+def dither(rows: NDArray[np.int32], size: int) -> None:
+    """Add -size, 0 or size to each fixed-point amplitude, by a hash of its place in its row.
+
+    Amplitudes that a symmetry makes equal would otherwise round alike at every step, and their errors would add up
+    in phase. Once they differ a little, they round independently.
+    """
+    for member in range(len(rows)):
+        for i in range(rows.shape[1]):
+            mixed = np.uint64(i + 1) * _GOLDEN
+            mixed = (mixed ^ mixed >> np.uint64(32)) * _GOLDEN
+            mixed = (mixed ^ mixed >> np.uint64(29)) * _GOLDEN
+            top = np.int64(mixed >> np.uint64(62))
+            rows[member, i] += size * ((top >> 1) - (top & 1))
+
+
+@kernel
 def advance(
     vectors: NDArray[Any],
     sums: NDArray[Any],
@@ -75,12 +92,16 @@ def advance(
     residuals: NDArray[Any] | None,
     fields: tuple[float, ...],
     others: Bands | None,
+    dithered: int | None,
 ) -> None:
     """Step k overwrites v_(k-2) with v_k = scale * H v_(k-1) - v_(k-2), for the amplitudes `start` to `stop`.
 
     v_k is `vectors[k % 2]`, of shape (members, size). Steps 2 and 3 of every four add both v_k and v_(k-2), with their
     weights, to `sums[time, k % 2]`, which halves the traffic to the sums. Several steps need whole members.
     `diagonal` is one for all members, or one for each.
+
+    Small weights would round nearly equal amplitudes alike. So a `dithered` sum also takes in v_k before rounding and
+    gives it back after, which leaves only a random fraction of the last bit.
     """
     width, size, plane = lanes(vectors), vectors.shape[2], vectors.shape[1] * vectors.shape[2]
     table, span = diagonal.table, min(size, stop - start)
@@ -111,5 +132,7 @@ def advance(
                     for time in range(len(weights)):
                         if weights[time, k - 2] or weights[time, k]:
                             place = 2 * time * plane + target + i
-                            both = product * weights[time, k] + cast_for(old, table) * weights[time, k - 2]
-                            store(sums, place, load(sums, place) + cast_for(both, sums))
+                            total, near, far = load(sums, place), weights[time, k], weights[time, k - 2]
+                            if dithered is not None:
+                                total, near, far = total - load(vectors, target + i), near + scale, far - 1
+                            store(sums, place, total + cast_for(product * near + cast_for(old, table) * far, sums))

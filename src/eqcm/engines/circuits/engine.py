@@ -81,11 +81,14 @@ class Circuits(StateEngine):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, checks.integer(name, getattr(self, name), at_least=1))
         checks.integer("max_shots", self.max_shots, at_least=1)
-        checks.integer("seed", self.seed)
         if self.order not in ORDERS:
             raise ValueError(f"order must be 1, 2 or 4; got {reprlib.repr(self.order)}.")
         if not isinstance(self.mitigate, bool | np.bool_):
             raise ValueError(f"mitigate must be True or False; got {reprlib.repr(self.mitigate)}.")
+        # NumPy's numbers would not go into a manifest.
+        plain = {"seed": checks.integer("seed", self.seed), "order": int(self.order), "mitigate": bool(self.mitigate)}
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
         if self.sampler is not None and (not hasattr(self.sampler, "run") or hasattr(self.sampler, "target")):
             kind = type(self.sampler).__name__
             raise ValueError(f"sampler must be a Qiskit V2 sampler; got a {kind}. A back end goes in backend=.")

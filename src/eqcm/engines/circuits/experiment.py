@@ -79,9 +79,7 @@ class Experiment:
         self.program = self._compiled()
         self.settings = settings.choose(machine.observables, machine.sites, engine.shadows, engine.seed)
         longest = min(engine.max_shots, getattr(backend, "max_shots", None) or engine.max_shots)
-        self.runs = Runs.build(job, len(self.settings), int(engine.shots), engine.seed, engine.mitigate).at_most(
-            longest
-        )
+        self.runs = Runs.build(job, len(self.settings), engine.shots, engine.seed, engine.mitigate).at_most(longest)
         limits = (engine.max_circuits, getattr(backend, "max_circuits", None))
         self._jobs = self.runs.jobs(min(filter(None, limits), default=None), engine.max_shots)
 
@@ -113,14 +111,15 @@ class Experiment:
         sampler = engine.sampler or devices.sampler_for(self._backend, self.program.circuit)
         journal, packed = Journal(engine.journal), dict[int, Bits]()
         # The qubits are left out: a recalibration may move them, and should not void what is finished.
-        circuit = digest(fingerprint(machine), engine.order, self.steps, engine.layout)
+        # The patterns are in, or one call's calibration would serve every later call.
+        call = digest(fingerprint(machine), engine.order, self.steps, engine.layout, job.patterns, engine.seed)
         calibrating = np.count_nonzero(self.runs.cells == CALIBRATION)
         for number, rows in enumerate(self._jobs):
             if len(packed) == calibrating:
                 self.runs.calibration(partial(self._outcomes, packed))  # a useless readout stops the call here
             pubs = list(self.program.bindings(self.runs, rows, job.patterns, self.settings))
             shots = int(self.runs.shots[rows[0]])
-            key = digest(self._device, circuit, int(engine.seed), job.draw, number, shots, *(v for _, v in pubs))
+            key = digest(self._device, call, job.draw, number, shots, *(v for _, v in pubs))
             try:
                 if (outcomes := journal.find(key)) is None:
                     outcomes = _sample(sampler, pubs, shots, int(key, 16))
@@ -160,7 +159,7 @@ class Experiment:
                 "rotations in a compiled circuit. Use fewer steps."
             )
         try:
-            return Program(self.formula, self.steps, self._backend, self.engine.layout, int(self.engine.seed))
+            return Program(self.formula, self.steps, self._backend, self.engine.layout, self.engine.seed)
         except TranspilerError as error:
             raise Refusal(f"The circuit cannot be compiled for {self._device}: {error}") from error
 

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from eqcm.checks import Floats
+from eqcm.engines import suzuki
 from eqcm.physics import Machine, PauliString
 
 ORDERS = (1, 2, 4)
 
-_SUZUKI = 1 / (4 - 4 ** (1 / 3))
-_SYMMETRIC_STAGES = {2: (1.0,), 4: (_SUZUKI, _SUZUKI, 1 - 4 * _SUZUKI, _SUZUKI, _SUZUKI)}
+_SYMMETRIC_STAGES = {2: (1.0,), 4: suzuki.STAGES}
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from eqcm.checks import Floats
 from eqcm.engines.base import Complexes, Cost, Job
 from eqcm.engines.circuits.formula import Formula
 from eqcm.engines.jit import kernel
+from eqcm.engines.measure import parity
 from eqcm.physics.states import mixed_sites, mixture
 
 _UPDATES_A_CALL = 2**27  # Ctrl-C waits for the kernel
@@ -46,9 +47,7 @@ def cost(job: Job, formula: Formula, steps: int) -> Cost:
 
 @kernel
 def _sign(bits: int) -> float:
-    for shift in (32, 16, 8, 4, 2, 1):
-        bits ^= bits >> shift
-    return 1.0 - 2.0 * (bits & 1)
+    return 1.0 - 2.0 * parity(bits)
 
 
 @kernel

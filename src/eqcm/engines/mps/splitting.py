@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqcm.checks import Floats
+from eqcm.engines import suzuki
 from eqcm.engines.base import Complexes
 from eqcm.engines.mps.spectra import Spectra
 
 _PROBE_PHASE, _LARGEST_PHASE = 16, 80  # steps, times the width of a pair's spectrum
-_OUTER = 1 / (4 - 4 ** (1 / 3))
-_PLAIN, _SUZUKI = (1.0,), (_OUTER, _OUTER, 1 - 4 * _OUTER, _OUTER, _OUTER)
+_PLAIN = (1.0,)
 
 
 def layer_times(stages: tuple[float, ...], step: float, steps: int) -> Floats:
@@ -47,7 +47,7 @@ class Splitting:
     @classmethod
     def probe(cls, spectra: Spectra, plain_order: int) -> Self:
         """Measure the rate: one step against two half steps, on a random state of every three neighbouring blocks."""
-        stages, order = (_SUZUKI, 4) if plain_order == 2 else (_PLAIN, plain_order)
+        stages, order = (suzuki.STAGES, 4) if plain_order == 2 else (_PLAIN, plain_order)
         width = float(np.ptp(spectra.pair_energies, axis=1).max())
         if len(spectra.pair_energies) == 1 or width < 1e-100:
             return cls(_PLAIN, 6, 0.0)

@@ -14,20 +14,23 @@ from eqcm.engines.shots.tally import Bits, Tally
 from eqcm.physics.states import mixed_sites
 
 _OUTCOMES_AT_ONCE = 2**18
+_AMPLITUDES_AT_ONCE = 2**23  # Ctrl-C waits for the kernel
 
 
 def measure(job: Job, states: Iterable[Complexes], settings: Settings, shots: int | None, seed: int) -> Expectations:
     """Take `shots` in each setting, independently for every pattern, time and setting. `None` is the exact limit."""
     sites, times = job.machine.sites, len(job.machine.times)
-    tally, stride = Tally(len(job.patterns) * times, settings), max(_OUTCOMES_AT_ONCE >> sites, 1)
+    tally = Tally(len(job.patterns) * times, settings)
     for row, (z, by_time) in enumerate(zip(job.patterns, states, strict=True)):
         rng = pattern_stream(seed, job.draw, z)
+        stride = max(min(_OUTCOMES_AT_ONCE >> sites, _AMPLITUDES_AT_ONCE // by_time[0].size), 1)
         for time, members in enumerate(by_time):
             for first in range(0, len(settings), stride):
                 chances = _chances(np.ascontiguousarray(members), settings.axes[first : first + stride])
                 counts = chances if shots is None else rng.multinomial(shots, chances)
                 setting, outcome = np.nonzero(counts)
                 tally.add(row * times + time, first + setting, _bits(outcome, sites), counts[setting, outcome])
+                job.tick(0)
     return tally.estimates(times)
 
 
