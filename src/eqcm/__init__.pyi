@@ -1,3 +1,6 @@
+from .analysis.audit import audit as audit
+from .analysis.evaluation import evaluate as evaluate
+from .analysis.explanation import explain as explain
 from .analysis.spectrum import spectrum as spectrum
 from .encoding import FrequencyBins as FrequencyBins
 from .encoding import Panel as Panel
