@@ -103,11 +103,12 @@ class _Scorer:
             return np.zeros((1, *shape)) if rng is None else rng.standard_gamma(mean, (len(weights), *shape))
 
         classes, by_row = self.classes, np.ascontiguousarray(weights.T)
-        prior = np.where(np.eye(classes), 0.5, 0.5 / (classes - 1)) * self.present[:, None]
+        half = 1 / classes  # shared among many classes, or the added units would drag every mean toward chance
+        prior = np.where(np.eye(classes), half, half / (classes - 1)) * self.present[:, None]
         counts = (self.cells @ by_row).T.reshape(-1, classes, classes) + extra(prior, classes, classes)
         areas = []
         for rankings in filter(None, self.rankings.values()):
-            ends = extra(0.25, 4) / self.folds
+            ends = extra(half / 2, 4) / self.folds
             areas.append(np.mean([ranking.areas(by_row, ends.T) for ranking in rankings], axis=0))
         roc, precision = np.mean(areas, axis=0) if areas else np.full((2, len(weights)), np.nan)
         with warnings.catch_warnings():

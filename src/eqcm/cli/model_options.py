@@ -110,7 +110,7 @@ class ModelOptions:
         from eqcm.engines.circuits import Circuits
         from eqcm.engines.sampled import Sampled
 
-        shots = {} if self.shots is None else {"shots": self.shots}
+        shots: dict[str, Any] = {} if self.shots is None else {"shots": self.shots}
         if self.steps is not None or self.backend is not None:
             return Circuits(steps=self.steps, backend=self.backend, seed=self.seed, **shots)
         return Sampled(seed=self.seed, **shots) if shots else None

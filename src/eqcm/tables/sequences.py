@@ -37,7 +37,7 @@ def read_fasta(blocks: Iterator[str], source: str) -> Iterator[Table]:
         return Table(source, cells, np.array([starts.popleft() for _ in records], dtype=np.int64), "fasta")
 
     for title, sequence in SimpleFastaParser(_record_lines(blocks, source, starts)):
-        name, description, *_ = [*title.split(None, 1), "", ""]
+        name, _, description = title.replace("\t", " ").strip().partition(" ")
         records.append((name, description, sequence.replace("\t", "")))
         size += len(title) + len(sequence) + 1
         if size > CHUNK_CHARACTERS:
