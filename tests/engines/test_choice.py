@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eqcm import GOE, MatrixProduct, QuantumFeatures, Refusal, resources
+from eqcm import GOE, MatrixProduct, PauliSum, QuantumFeatures, Refusal, resources
 from eqcm.engines import jit
 from eqcm.engines.base import Cost
 
@@ -16,6 +16,7 @@ def signs(rows, sites):
         ({}, signs(8, 14), "chebyshev"),
         ({}, 0.8 * signs(8, 10), "chebyshev"),
         ({}, np.vstack([signs(200, 10), np.zeros(10)]), "chebyshev"),
+        ({"hamiltonian": PauliSum({"I": 2e4, "X0": 1}), "tol": 1e-6}, signs(10, 9), "chebyshev"),
         ({"hamiltonian": GOE()}, signs(64, 8), "batched"),
         ({"hamiltonian": GOE()}, 0.8 * signs(64, 6), "dense"),
         ({"tau": 1e5, "tol": 1e-6}, signs(8, 7), "dense"),

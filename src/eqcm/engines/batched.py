@@ -16,7 +16,7 @@ from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, State
 from eqcm.engines.expansion import expand, most_terms, usual_terms
 from eqcm.engines.jit import kernel
 from eqcm.engines.measure import Observables
-from eqcm.engines.scale import energy_scale, rounding_error
+from eqcm.engines.scale import energy_scale, mean_energy, rounding_error
 from eqcm.engines.tiles import DOUBLE_LANES
 from eqcm.physics.states import basis_index
 
@@ -83,9 +83,8 @@ def batches(job: Job, recur: Recur) -> Iterator[tuple[Complexes, float]]:
 
 def _offset(job: Job) -> float:
     """A dense H0's mean energy, if that is most of its size: left in, it would swamp the sums of a matrix product."""
-    matrix = job.machine.matrix
-    mean = 0.0 if matrix is None else float(matrix.trace().real) / len(matrix)
-    return mean if 4 * abs(mean) > energy_scale(job) else 0.0
+    mean = 0.0 if job.machine.matrix is None else mean_energy(job.machine)
+    return mean if mean and 2 * abs(mean) > energy_scale(job) else 0.0
 
 
 def _estimated_interval(free: NDArray[Any], diagonals: Floats) -> tuple[float, float]:
