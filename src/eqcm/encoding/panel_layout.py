@@ -14,7 +14,7 @@ from eqcm.encoding.questions import ABSENT, Questions
 from eqcm.encoding.registers import Ints, Registers
 from eqcm.layout import Block, Placements, Question, Structure, StructuredLayout
 
-_ROWS_A_CALL = 2**19
+_SYMBOLS_A_CALL = 2**23
 
 
 class PanelLayout(StructuredLayout):
@@ -48,7 +48,7 @@ class PanelLayout(StructuredLayout):
             and len(self.sites) == len(registers.sliding) == len(self.blocks) == blocks
             and 1 <= self.sites.min() <= self.sites.max() <= width <= 4
             and 2 <= self.levels.min() <= self.levels.max() <= (self.levels**self.sites).max() <= 256
-            and np.abs(registers.offsets[registers.sliding]).max(initial=0) < 64
+            and np.isin(registers.offsets[registers.sliding], range(window_kernels.LONGEST_SPAN)).all()
             and max(self.codes.max(initial=0), ABSENT) < self.questions.answers.shape[1] < 2**15
             and np.abs(self.questions.answers).max() <= 1
         ):
@@ -90,22 +90,18 @@ class PanelLayout(StructuredLayout):
     def pooled(self, rows: Ints, blocks: Ints, tables: Floats, table_of: Ints) -> NDArray[np.float32]:
         out = np.zeros((len(rows), len(blocks)), np.float32)
         table, first = tables.astype(np.float32).ravel(), table_of * len(self.patterns) + self._first[blocks]
-        steps, groups = self._steps.take(blocks, axis=2), self._groups(blocks)
-        window_kernels.pool(self.codes, self.starts[rows], self.lengths[rows], groups, steps, first, table, out)
+        window_kernels.pool(*self._tape(rows, blocks), self._steps.take(blocks, axis=2), first, table, out)
         return out
 
     def total(self, scores: Floats) -> Floats:
-        blocks = np.arange(len(self.blocks))
-        out, groups = np.zeros((self.n_rows, scores.shape[2])), self._groups(blocks)
         # Each block keeps only the patterns that it can take, so that the whole table stays in the cache.
-        table = scores[self._members[self.registers.view]]
-        first = offsets_of(self.levels**self.sites)[:-1]
-        for start in range(0, self.n_rows, _ROWS_A_CALL):
-            rows = slice(start, start + _ROWS_A_CALL)
-            window_kernels.total(
-                self.codes, self.starts[rows], self.lengths[rows], groups, self._steps, first, table, out[rows]
-            )
-        return out
+        table, first = scores[self._members[self.registers.view]], offsets_of(self.levels**self.sites)[:-1]
+        blocks, parts = np.arange(len(self.blocks)), []
+        cells = np.cumsum(self.lengths + len(np.unique(self.registers.offsets)) + window_kernels.LONGEST_SPAN)
+        for rows in np.split(np.arange(self.n_rows), np.flatnonzero(np.diff(cells // _SYMBOLS_A_CALL)) + 1):
+            parts.append(np.zeros((scores.shape[2], len(rows))))
+            window_kernels.total(*self._tape(rows, blocks), self._steps, first, table, parts[-1])
+        return np.ascontiguousarray(np.hstack(parts).T)
 
     @cached_property
     def _steps(self) -> NDArray[np.uint8]:
@@ -117,11 +113,16 @@ class PanelLayout(StructuredLayout):
         strides = np.where(later >= 0, self.levels[:, None] ** later.clip(min=0), 0).astype(np.uint8)
         return np.ascontiguousarray((levels[which[:, None], asked] * strides[..., None]).transpose(1, 2, 0))
 
-    def _groups(self, blocks: Ints) -> tuple[NDArray[Any], ...]:
+    def _tape(self, rows: Ints, blocks: Ints) -> tuple[Any, ...]:
+        """The first arguments of the compiled loops."""
         sites, offsets, sliding = self.sites[blocks], self.registers.offsets[blocks], self.registers.sliding[blocks]
         changes = np.diff(np.column_stack([sites, offsets, sliding]), axis=0, prepend=-1).any(axis=1)
-        firsts = np.flatnonzero(changes)
-        return np.append(firsts, len(blocks)), sites[firsts], offsets[firsts], sliding[firsts]
+        bounds = np.append(np.flatnonzero(changes), len(blocks))
+        sites, offsets, sliding = sites[changes], offsets[changes], sliding[changes]
+        positions, lengths = np.unique(offsets[~sliding]), self.lengths[rows]
+        tape, starts = window_kernels.lay_tape(self.codes, self.starts[rows], lengths, positions, bool(sliding.any()))
+        shifts = np.where(sliding[:, None], offsets, positions.searchsorted(offsets) * len(rows))
+        return tape, starts, lengths, (bounds, sites, shifts, sliding)
 
 
 def _grid(sites: int, levels: int, width: int) -> Floats:

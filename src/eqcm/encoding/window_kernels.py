@@ -1,102 +1,135 @@
 """Compiled loops over every window of every row.
 
-Blocks that read the same positions form a group, `bounds[g]` to `bounds[g + 1]`. The pattern of block b on the
-symbols c_0, c_1, ... is number `first[b] + sum_s steps[s, c_s, b]`.
+Blocks that read the same positions form a group, `bounds[g]` to `bounds[g + 1]`. The rows' symbols lie on one tape,
+where site s of window i of group g is `tape[shifts[g, s] + i]`. A fixed group has one window a row, numbered like the
+row; a sliding one has several, from `starts[row]` on. On the symbols c_0, c_1, ... block b takes the pattern
+`first[b] + sum_s steps[s, c_s, b]`. Indices are unsigned where that spares Numba's test for negative ones.
 """
 
 from typing import Any
 
 import numpy as np
+from numpy import uint64 as index
 
 from eqcm.encoding.questions import ABSENT
 from eqcm.engines.jit import inlined, kernel
 
+LONGEST_SPAN = 5
 _TILE = 32  # rows whose output stays in the cache while all groups pass
-
-
-@inlined
-def _windows(length: int, span: int, sliding: bool) -> tuple[int, float]:
-    """How many windows a row has, and the share of each. They reach one place past each end."""
-    return (max(length - span + 3, 1), 1 / max(length, 1)) if sliding else (1, 1.0)
-
-
-@inlined
-def _symbol(codes: Any, start: int, length: int, window: int, offset: int, sliding: bool) -> Any:
-    position = window - 1 + offset if sliding else offset + length * (offset < 0)
-    return codes[start + position] if 0 <= position < length else ABSENT
-
-
-@inlined
-def _add_steps(patterns: Any, steps: Any) -> None:
-    for block in range(len(steps)):
-        patterns[block] += steps[block]
+_RUN = 1024  # windows whose keys are worked out at once
 
 
 @kernel
-def pool(codes: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: Any, table: Any, out: Any) -> None:
-    """Add each block's `table` entries, times their shares, to out[row, block]."""
-    bounds, sites, offsets, slides = groups
-    patterns = np.zeros(len(first), np.uint8)
-    for tile in range(0, len(starts), _TILE):
+def lay_tape(codes: Any, begins: Any, lengths: Any, positions: Any, sliding: bool) -> Any:
+    """First all rows' symbols at each fixed position, then each row between gaps. Also return where those start."""
+    rows = len(begins)
+    starts = np.full(rows + 1, len(positions) * rows)
+    if sliding:
+        starts[1:] += np.cumsum(lengths + LONGEST_SPAN)
+    tape = np.full(starts[-1] + LONGEST_SPAN, ABSENT, np.uint16)
+    for row in range(rows):
+        length, begin = lengths[row], begins[row]
+        for place in range(len(positions)):
+            position = positions[place] + length * (positions[place] < 0)
+            if 0 <= position < length:
+                tape[index(place * rows + row)] = codes[index(begin + position)]
+        for position in range(length * sliding):
+            tape[index(starts[row] + 1 + position)] = codes[index(begin + position)]
+    return tape, starts
+
+
+@inlined
+def _windows(length: int, span: int) -> int:
+    """Sliding windows reach one place past each end, and even an empty row has one."""
+    return max(length - span + 3, 1)
+
+
+@kernel
+def pool(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: Any, table: Any, out: Any) -> None:
+    """Set out[row, block] to the sum of the block's `table` entries, times their shares."""
+    bounds, sites, shifts, slides = groups
+    patterns = np.zeros(len(first), np.uint32)
+    for tile in range(0, len(lengths), _TILE):
+        end = min(tile + _TILE, len(lengths))
         for group in range(len(sites)):
-            low, high, sliding = bounds[group], bounds[group + 1], slides[group]
-            for row in range(tile, min(tile + _TILE, len(starts))):
-                count, share = _windows(lengths[row], offsets[group, sites[group] - 1] + 1, sliding)
-                if high - low == 1 and not sliding:
-                    pattern = first[low]
-                    for site in range(sites[group]):
-                        symbol = _symbol(codes, starts[row], lengths[row], 0, offsets[group, site], False)
-                        pattern += steps[site, symbol, low]
-                    out[row, low] = table[pattern]
-                    continue
-                own, sums, firsts = patterns[low:high], out[row, low:high], first[low:high]
-                for window in range(count):
-                    own[:] = 0
-                    for site in range(sites[group]):
-                        symbol = _symbol(codes, starts[row], lengths[row], window, offsets[group, site], sliding)
-                        _add_steps(own, steps[site, symbol, low:high])
-                    for block in range(high - low):
-                        sums[block] += table[np.uint32(firsts[block] + own[block])]
-                sums *= np.float32(share)
+            low, high, width = bounds[group], bounds[group + 1], sites[group]
+            if not slides[group]:
+                for block in range(low, high):
+                    for row in range(tile, end):
+                        pattern = first[block]
+                        for site in range(width):
+                            pattern += steps[site, tape[index(shifts[group, site] + row)], index(block)]
+                        out[index(row), index(block)] = table[index(pattern)]
+                continue
+            for row in range(tile, end):
+                for window in range(starts[row], starts[row] + _windows(lengths[row], shifts[group, width - 1] + 1)):
+                    for own in range(index(low), index(high)):
+                        patterns[own] = first[own]
+                    for site in range(width):
+                        symbol = tape[shifts[group, site] + window]
+                        for own in range(index(low), index(high)):
+                            patterns[own] += steps[site, symbol, own]
+                    for own in range(index(low), index(high)):
+                        out[row, own] += table[patterns[own]]
+                for own in range(index(low), index(high)):
+                    out[row, own] /= np.float32(max(lengths[row], 1))
 
 
 @kernel
-def total(codes: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: Any, scores: Any, out: Any) -> None:
-    """Add all blocks' `scores`, times their shares, to out[row].
+def total(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: Any, scores: Any, out: Any) -> None:
+    """Add all blocks' `scores`, times their shares, to out[:, row].
 
-    A group's sum depends only on the symbols in the window, so it is worked out once and then looked up.
+    A group's sum depends only on the symbols in the window, so it is worked out once, and then looked up by them.
     """
-    bounds, sites, offsets, slides = groups
-    radix, outputs = steps.shape[1], out.shape[1]
-    room = 256
-    while room < 2 * len(codes) and room * outputs < 2**20:
+    bounds, sites, shifts, slides = groups
+    radix, outputs, rows = steps.shape[1], len(out), len(lengths)
+    room = 64
+    while room < len(tape) and room * outputs < 2**21:
         room *= 2
-    keys, sums = np.empty(room, np.int64), np.empty((room, outputs))
-    patterns, symbols = np.zeros(len(first), np.uint8), np.zeros(4, np.int64)
+    owners, sums = np.empty(room, np.int64), np.empty((outputs, room))
+    keys, patterns = np.empty(_RUN, np.int64), np.zeros(len(first), np.uint32)
     for group in range(len(sites)):
-        low, high, sliding, width = bounds[group], bounds[group + 1], slides[group], sites[group]
+        low, high, width, sliding = index(bounds[group]), index(bounds[group + 1]), sites[group], slides[group]
+        begin, end = (starts[0], starts[rows]) if sliding else (0, rows)
         slots = room
-        while not sliding and slots > 256 and slots > 4 * len(starts):
+        while slots > 64 and slots > 4 * (end - begin):
             slots //= 2
         direct = radix**width <= slots
-        keys[: min(radix**width, slots)] = -1
-        own, firsts = patterns[low:high], first[low:high]
-        for row in range(len(starts)):
-            count, share = _windows(lengths[row], offsets[group, width - 1] + 1, sliding)
-            for window in range(count):
-                key = 0
-                for site in range(width):
-                    symbols[site] = _symbol(codes, starts[row], lengths[row], window, offsets[group, site], sliding)
-                    key = key * radix + symbols[site]
-                slot = key if direct else (key * 0x1E3779B97F4A7C15 >> 40) & (slots - 1)
-                if keys[slot] != key:
-                    keys[slot], own[:] = key, 0
+        owners[: min(radix**width, slots)] = -1
+        row, last, share = -1, -1, 1.0
+        for run in range(begin, end, _RUN):
+            count = min(_RUN, end - run)
+            keys[:count] = 0
+            for site in range(width):
+                shift = index(shifts[group, site] + run)
+                for step in range(index(count)):
+                    keys[step] = keys[step] * radix + tape[shift + step]
+            for window in range(run, run + count):
+                if not sliding:
+                    row = window
+                elif window == starts[index(row + 1)]:
+                    row += 1
+                    last, share = (
+                        window + _windows(lengths[row], shifts[group, width - 1] + 1),
+                        1 / max(lengths[row], 1),
+                    )
+                elif window >= last:
+                    continue
+                key = keys[index(window - run)]
+                slot = index(key if direct else (key * 0x1E3779B97F4A7C15 >> 40) & (slots - 1))
+                if owners[slot] != key:
+                    owners[slot] = key
+                    for block in range(low, high):
+                        patterns[block] = first[block]
                     for site in range(width):
-                        _add_steps(own, steps[site, symbols[site], low:high])
+                        symbol = tape[shifts[group, site] + window]
+                        for block in range(low, high):
+                            patterns[block] += steps[site, symbol, block]
                     for output in range(outputs):
                         value = 0.0
-                        for block in range(high - low):
-                            value += scores[np.uint32(firsts[block] + own[block]), output]
-                        sums[slot, output] = value
-                for output in range(outputs):
-                    out[row, output] += share * sums[slot, output]
+                        for block in range(low, high):
+                            value += scores[patterns[block], output]
+                        sums[output, slot] = value
+                out[0, index(row)] += share * sums[0, slot]
+                for output in range(1, outputs):
+                    out[output, index(row)] += share * sums[output, slot]

@@ -13,7 +13,6 @@ from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 
 T = dict(top=0.5, white=0.1, ntop=20, unit=0.2, seqtop=0)
-CONSTANT = 1e-9  # a feature that varies less is rounding error
 
 
 class Fit(NamedTuple):
@@ -46,14 +45,8 @@ class Design:
 
     @classmethod
     def of(cls, operators: Operators, sample: Sample) -> "Design":
-        features = operators.features(sample.rows)
-        means = features.mean(axis=0, dtype=np.float64)
-        features -= means.astype(np.float32)
-        variances = np.einsum("ij,ij->j", features, features).astype(np.float64) / len(features)
-        kept = variances > CONSTANT
-        operators, features, variances = operators.only(kept), features.compress(kept, axis=1), variances[kept]
-        prior, kinds = operators.prior(variances), operators.kind
-        single = np.array([view.sites == 1 for view in operators.views])[kinds]
+        operators, features, means, variances = operators.varying(sample.rows)
+        prior, kinds, single = operators.prior(variances), operators.kind, operators.single
         mixed = single & np.array([view.name != "cuts" and view.name[-1] != "'" for view in operators.views])[kinds]
         mixing, parts = np.zeros((single.sum(), 0)), [(features, prior, kinds)]
         if (operators.layout.structure.tabular or T["seqtop"]) and mixed.any():
@@ -76,7 +69,7 @@ class Design:
         blocks, priors, all_kinds = zip(*parts, strict=True)
         columns = np.hstack(blocks, dtype=np.float32)
         return cls(
-            operators, columns, means[kept], variances, np.hstack(priors) / total, np.hstack(all_kinds), single, mixing
+            operators, columns, means, variances, np.hstack(priors) / total, np.hstack(all_kinds), single, mixing
         )
 
     def relevance(self, size: float) -> Relevance:

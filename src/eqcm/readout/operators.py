@@ -15,6 +15,7 @@ from eqcm.layout import StructuredLayout, View
 
 Ints = NDArray[np.intp]
 Singles = NDArray[np.float32]
+_CONSTANT = 1e-9  # a feature that varies less holds only rounding error
 T = dict(faint=1e-5, own=0.3)
 
 
@@ -44,11 +45,25 @@ class Operators:
         order = np.argsort(every, kind="stable")
         return cls(layout, tuple(views), np.array(weights), np.array(weights) @ values.T, every[order], kind[order])
 
+    @property
+    def single(self) -> NDArray[np.bool_]:
+        """Which features ask one question."""
+        return np.array([view.sites == 1 for view in self.views])[self.kind]
+
     def only(self, kept: NDArray[np.bool_] | Ints) -> "Operators":
         return replace(self, blocks=self.blocks[kept], kind=self.kind[kept])
 
     def features(self, rows: Ints) -> Singles:
         return self.layout.pooled(rows, self.blocks, self.tables, self.kind)
+
+    def varying(self, rows: Ints) -> tuple["Operators", Singles, Floats, Floats]:
+        """Drop the features that are constant on these rows. Return the rest, centred, with means and variances."""
+        features = self.features(rows)
+        means = features.mean(axis=0, dtype=np.float64)
+        features -= means.astype(np.float32)
+        variances = np.einsum("ij,ij->j", features, features).astype(np.float64) / len(features)
+        kept = variances > _CONSTANT
+        return self.only(kept), features.compress(kept, axis=1), means[kept], variances[kept]
 
     def prior(self, variances: Floats) -> Floats:
         """The variance of each weight, such that every view explains its share of an index of variance 1."""

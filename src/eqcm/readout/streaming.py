@@ -13,13 +13,13 @@ from scipy.optimize import minimize
 from eqcm.checks import Floats
 from eqcm.progress import progress
 from eqcm.readout import flips
-from eqcm.readout.design import CONSTANT, Fit
+from eqcm.readout.design import Fit
 from eqcm.readout.operators import Operators, Singles
 from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 
 _BATCH, _SCOUTED, _CHUNK = 16_000, 4000, 2000
-T = dict(most=3000, rounds=3, iters=20, amp=30)
+T = dict(most=2000, rounds=2, iters=15, amp=30)
 
 
 class _Loss:
@@ -58,59 +58,70 @@ def streamed(operators: Operators, sample: Sample) -> tuple[Operators, Floats, F
     ends = np.arange(first, len(sample), _BATCH)
     whole_units = sample.units.searchsorted(sample.units[ends])
     bounds = [0, *np.where(ends - whole_units < first / 2, whole_units, ends), len(sample)]
-    operators, means, prior = _scout(operators, sample.part(slice(_SCOUTED)))
     loss, held_out = _Loss(sample), np.full((len(sample), sample.outputs), np.nan)
-    with progress("Fitting the readout", len(bounds) - 1) as advance:
+    with progress("Fitting the readout", len(bounds)) as advance:
+        operators, means, prior = _scout(operators, sample.part(slice(min(bounds[1], _SCOUTED))), loss)
         for start, end in pairwise(bounds):
+            advance(1)
             batch = sample.part(slice(start, end))
-            features = np.empty((len(batch), len(means) + 1), np.float32)
-            features[:, -1] = 1
-            for low in range(0, len(batch), _CHUNK):
-                features[low : low + _CHUNK, :-1] = operators.features(batch.rows[low : low + _CHUNK]) - means
+            features = _features(operators, means, batch)
             if start == 0:
-                weights, precision, penalty = _begin(operators, prior, features, batch, loss)
+                weights, precision, prior = _learn_prior(operators, prior, features, batch, loss, T["rounds"])
             else:
                 held_out[start:end] = index = _times(features, weights)
                 updated = precision + _information(features, loss.curvature(index, batch))
                 weights, precision = _descend(features, batch, loss, weights, (weights, precision), updated), updated
-            advance(1)
-    return operators, means, Fit(weights[:-1], weights[-1], held_out), penalty
+    return operators, means, Fit(weights[:-1], weights[-1], held_out), float(1 / prior.mean()) if len(prior) else 1.0
 
 
-def _scout(operators: Operators, sample: Sample) -> tuple[Operators, Floats, Floats]:
-    """Keep the features that promise most, with their means and prior."""
-    features = operators.features(sample.rows)
-    means = features.mean(axis=0, dtype=np.float64)
-    features -= means.astype(np.float32)
-    variances = np.einsum("ij,ij->j", features, features).astype(np.float64) / len(features)
-    varying = np.flatnonzero(variances > CONSTANT)
-    prior = operators.only(varying).prior(variances[varying])
-    signal = np.mean(_times(features.T, sample.deviations / sample.spread)[varying] ** 2, axis=1) / len(sample)
-    best = np.sort(np.argsort(-prior * (variances[varying] + signal), kind="stable")[: T["most"]])
-    return operators.only(varying[best]), means[varying[best]], prior[best]
+def _features(operators: Operators, means: Floats, batch: Sample) -> Singles:
+    """Centred, and followed by a column of ones."""
+    features, centre = np.ones((len(batch), len(means) + 1), np.float32), means.astype(np.float32)
+    for start in range(0, len(batch), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        np.subtract(operators.features(batch.rows[rows]), centre, out=features[rows, :-1])
+    return features
 
 
-def _begin(
-    operators: Operators, prior: Floats, features: Singles, batch: Sample, loss: _Loss
-) -> tuple[Floats, Floats, float]:
-    """Fit the first batch and the prior in turn. Return the weights, their precision and the typical penalty."""
+def _scout(operators: Operators, sample: Sample, loss: _Loss) -> tuple[Operators, Floats, Floats]:
+    """Keep the features that promise most on a few rows, with their means and prior."""
+    operators, features, means, variances = operators.varying(sample.rows)
+    prior = operators.prior(variances) * (T["amp"] if sample.classes > 1 else 1)
+    # What a plain fit on single questions leaves unexplained shows which combinations are worth their place.
+    single = np.flatnonzero(operators.single)
+    single = np.sort(single[np.argsort(-(prior * variances)[single], kind="stable")[: T["most"] // 2]])
+    plain = np.column_stack([features.take(single, axis=1), np.ones(len(sample), np.float32)])
+    weights, _, _ = _learn_prior(operators.only(single), prior[single], plain, sample, loss, 0)
+    merit = prior * variances
+    for residuals in (sample.deviations, loss(_times(plain, weights), sample)[1]):
+        signal = np.mean(_times(features.T, residuals) ** 2, axis=1) / (np.mean(residuals**2) * len(sample) + 1e-300)
+        merit += prior * signal
+    best = np.sort(np.argsort(-merit, kind="stable")[: T["most"]])
+    return operators.only(best), means[best], prior[best]
+
+
+def _learn_prior(
+    operators: Operators, prior: Floats, features: Singles, batch: Sample, loss: _Loss, rounds: int
+) -> tuple[Floats, Floats, Floats]:
+    """Fit the weights and their prior in turn. Return the weights, their precision and the prior."""
     structure, blocks = operators.layout.structure, operators.blocks
-    size = T["amp"] if batch.classes > 1 else 1
-    relevance = Relevance(size * prior, operators.kind, structure.places[blocks], structure.questions[blocks])
+    relevance = Relevance(prior, operators.kind, structure.places[blocks], structure.questions[blocks])
     weights = origin = np.zeros((features.shape[1], batch.outputs))
-    penalties = np.diag(1 / np.append(relevance.variances, 100))
-    information = _information(features, loss.curvature(_times(features, weights), batch) / 2)
-    for remaining in range(T["rounds"], -1, -1):
+    index, stride = np.zeros((len(batch), batch.outputs)), max(len(batch) // _SCOUTED, 1)
+    # Until the last round, a part of the rows gives the curvature well enough.
+    information = _information(features[::stride], stride * loss.curvature(index, batch)[::stride] / 2)
+    for remaining in range(rounds, -1, -1):
+        penalties = np.diag(1 / np.append(relevance.variances, 100))
         weights = _descend(features, batch, loss, weights, (origin, penalties), information + penalties)
-        index = _times(features, weights)
-        information = _information(features, loss.curvature(index, batch))
+        index, stride = _times(features, weights), stride if remaining else 1
+        if rounds:
+            information = _information(features[::stride], stride * loss.curvature(index, batch)[::stride])
         if remaining:
             root, _ = lapack.dtrtri(cholesky(information + penalties, lower=True, check_finite=False), lower=True)
             freedom = (1 - np.einsum("ij,ij->j", root, root) * penalties.diagonal())[:-1].clip(min=0)
             relevance.update((weights[:-1] ** 2).sum(axis=1) / relevance.variances, batch.outputs * freedom)
             loss.adapt(index, batch, freedom.sum())
-            penalties = np.diag(1 / np.append(relevance.variances, 100))
-    return weights, information + penalties, float(np.median(penalties.diagonal()))
+    return weights, information + penalties, relevance.variances
 
 
 def _descend(
