@@ -68,8 +68,8 @@ def plan(job: Job, engine: object = "auto", *, states: bool = False, memory: flo
             f"Ways out: {others}fewer sites (such as windows of the input), a larger tol, or pure inputs (delta=1) on "
             "a chain with nearest-neighbour terms, which can have hundreds of sites."
         )
-    best, *others = sorted(costs, key=lambda name: costs[name].seconds)
-    return Plan(allowed[best], costs[best], considered, tuple(allowed[name] for name in others))
+    best, *slower = sorted(costs, key=lambda name: costs[name].seconds)
+    return Plan(allowed[best], costs[best], considered, tuple(allowed[name] for name in slower))
 
 
 def _assess(engine: Engine, job: Job, states: bool, memory: float | None) -> Cost | str:

@@ -98,7 +98,7 @@ def _likeliest(z: Floats) -> tuple[NDArray[np.int64], Floats, float, float]:
         order = np.argsort(-weights, kind="stable")
         left_out = weights[order[MAX_MEMBERS:]]
         unlisted += left_out.sum()
-        unlisted_squares = unlisted_squares * (chances @ chances) + left_out @ left_out
+        unlisted_squares = float(unlisted_squares * (chances @ chances) + left_out @ left_out)
         indices, weights = indices[order[:MAX_MEMBERS]], weights[order[:MAX_MEMBERS]]
     return indices, weights, unlisted, unlisted_squares
 

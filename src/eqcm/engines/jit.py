@@ -12,7 +12,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     Numba's cache notices edits only to the file that defines the kernel: after editing a function that a kernel in
     another file calls, delete the `__pycache__` folders.
     """
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable

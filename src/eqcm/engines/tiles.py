@@ -15,15 +15,18 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
-_FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+_CHOSEN = numba.config.CPU_FEATURES  # type: ignore[attr-defined]  # Numba sets it at run time
+_FEATURES = get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 TILE_BYTES = 8 * (64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16)
 DOUBLE_LANES = TILE_BYTES // 8
 MOST_LANES = TILE_BYTES // 4
 
 _INT = ir.IntType(32)
+
+intrinsic: Any = numba.extending.intrinsic  # its stub keeps the first parameter, which callers do not pass
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -87,7 +90,9 @@ def lanes(_: Any, array: Any) -> Typed:
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Typed:
     tile = Tile(array.dtype)
-    return tile(array, types.intp), lambda context, builder, _, args: _load(context, builder, array, *args, tile)
+    return tile(array, types.intp), lambda context, builder, _, args: _load(
+        context, builder, array, args[0], args[1], tile
+    )
 
 
 @intrinsic

@@ -79,7 +79,7 @@ class Operator:
     @classmethod
     def of(cls, machine: Machine) -> Self:
         bits, spare = register_bits(machine), 1 << machine.sites
-        fields, diagonal = np.zeros(bits), []
+        fields, diagonal = np.zeros(bits), list[tuple[int, float]]()
         bands: dict[int, list[tuple[int, float]]] = defaultdict(list)
         for term in machine.terms:
             (flips, signs), phase = term.string.masks(machine.sites), complex(term.string.phase)

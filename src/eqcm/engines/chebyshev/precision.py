@@ -52,7 +52,7 @@ def recurrence(
     table, offsets = (diagonal.table - middle) / divisor, (diagonal.offsets + (middle - centre)) / divisor
 
     def build(dtype: type[np.generic], unit: float, sine: float, error: float, dither: int | None = None) -> Recurrence:
-        real = np.float32 if dtype is np.float32 else np.float64
+        real: Any = np.float32 if dtype is np.float32 else np.float64
         scale = float(real(2 * divisor * math.sqrt(1 - sine**2) / radius))
         rounded, others = offsets.astype(real), operator.others
         return Recurrence(
