@@ -89,4 +89,7 @@ if __name__ == "__main__":
     rows = parser.parse_args().rows
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        # Both sides run from bytecode, as after `pip install`; uv leaves it out, and some machines forbid writing it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(scratch, "bytecode")))
         main(rows)
