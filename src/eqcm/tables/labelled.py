@@ -58,7 +58,7 @@ def read_labelled(
     if labels is not None:
         tables = _joined(tables, read_table(labels, [label, "id"]), label)
     elif len(tables) > 1 and not any(table.find(label) for table in tables):
-        tables = _labelled_by_file(tables, label, named=roles.label is not None)
+        tables = _labelled_by_file(tables, label, named=label != "label")
     table = _stacked(tables)
 
     remedy = "Name it with --label."
@@ -74,10 +74,10 @@ def read_labelled(
             raise ValueError(f"{table.place(row)}: the header is repeated. Delete this row.")
     taken = [label, *([group] if group else [])]
     schema = schema or infer_schema(table, roles, taken)
-    inputs = schema.inputs(table)
-    groups = _values(table, group, roles.keep_case) if group else None
+    inputs, keep_case = schema.inputs(table), roles.keep_case or schema.keep_case
+    groups = _values(table, group, keep_case) if group else None
     files = (*sources, *([] if labels is None else [labels]))
-    result = Labelled(inputs, _values(table, label, roles.keep_case), groups, schema, table, label, files)
+    result = Labelled(inputs, _values(table, label, keep_case), groups, schema, table, label, files)
     _tell(result, taken)
     return result
 
