@@ -64,7 +64,7 @@ def _table(features: QuantumFeatures, patterns: Floats, layout: Layout, referenc
     shape = tuple(map(len, levels))
     grid = np.stack(np.meshgrid(*levels, indexing="ij"), axis=-1).reshape(-1, len(shape))
     entry, reference_entry = (
-        np.ravel_multi_index(list(map(np.searchsorted, levels, one.patterns.T)), shape, mode="clip")
+        np.asarray(np.ravel_multi_index(list(map(np.searchsorted, levels, one.patterns.T)), shape, mode="clip"))
         for one in (layout, reference)
     )
     return _Table(shape, features.measure(grid).values, entry, reference_entry)
