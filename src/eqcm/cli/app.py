@@ -1,5 +1,7 @@
 """The entry point: gathers the commands and turns a user's mistake into one message."""
 
+import atexit
+import gc
 import importlib
 import logging
 import pkgutil
@@ -29,6 +31,9 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Collections during the imports and at exit find nothing, and would add half a second to every command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     messages = logging.getLogger("eqcm")
     messages.setLevel(logging.INFO)
     messages.addHandler(logging.StreamHandler())
