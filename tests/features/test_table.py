@@ -1,6 +1,6 @@
 import numpy as np
 
-from eqcm import QuantumFeatures, Sampled
+from eqcm import Circuits, QuantumFeatures, Sampled
 
 
 def test_further_rows_add_only_their_new_patterns_to_the_table():
@@ -26,3 +26,11 @@ def test_names_and_states_are_those_of_the_fitted_times():
     features = QuantumFeatures(tau=[1, 2], observables=["Z0"]).fit([[1]]).set_params(tau=3)
     assert features.get_feature_names_out().tolist() == ["Z0@1", "Z0@2"]
     assert features.states([[1]]).shape == (1, 2, 2)
+
+
+def test_a_coarse_circuits_values_do_not_answer_for_the_exact_machine():
+    z = [[1, -1, 1]]
+    features = QuantumFeatures(tau=2, engine=Circuits(steps=1, shots=None))
+    coarse, exact = features.fit_transform(z), QuantumFeatures(tau=2).fit_transform(z)
+    assert np.abs(coarse - exact).max() > 0.1
+    np.testing.assert_allclose(features.set_params(engine="auto").transform(z), exact, atol=1e-8)

@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from eqcm.checks import Floats
 from eqcm.engines.base import Expectations
-
-MAX_SITES = 2000
+from eqcm.physics.limits import require_sites
 
 
 def require_patterns(z: Floats) -> None:
-    if z.shape[1] > MAX_SITES:
-        raise ValueError(f"z has {z.shape[1]} sites, and the limit is {MAX_SITES}. Cut the input into windows.")
+    require_sites("z", z.shape[1], "Cut the input into windows.")
     if not (z.min() >= -1 and z.max() <= 1):
         row, site = np.argwhere(~(np.abs(z) <= 1))[0]
         value = "NaN" if np.isnan(z[row, site]) else z[row, site]

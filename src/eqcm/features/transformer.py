@@ -58,7 +58,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
     ----------
     machine_ : the machine, with everything random in it drawn.
     table_ : the features of the patterns that `fit_transform` saw, up to 64 MB; `transform` reuses them.
-        Sampled features are never kept, since a readout would memorise their noise.
+        Those of `Sampled` and `Circuits` are never kept: they hold shot noise, or a circuit's own error.
     """
 
     def __init__(
@@ -177,7 +177,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def _learn(self, z: Floats) -> tuple[Expectations, NDArray[np.intp]]:
         known, rows = self._look_up(z, _TRAINING)
-        if not known.features.sampled:
+        if not self._measures():
             room = max(_TABLE_BYTES // (2 * known.features.values[0].nbytes + z[0].nbytes), 1)
             commonest = np.argsort(-np.bincount(rows, minlength=len(known.patterns)), kind="stable")[:room]
             self.table_ = Table(known.patterns[commonest], take(known.features, commonest))
@@ -189,6 +189,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def _look_up(self, z: Floats, draw: int) -> tuple[Table, NDArray[np.intp]]:
         """`table_` with the patterns of z that it lacks, and the place in it of each row of z."""
+        _require_room(16, len(z), "rows", self.machine_)
         first, rows = distinct(z)
         known, patterns = self.table_, z[first]
         if known is None or not self._may_reuse(known):
@@ -202,12 +203,19 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
 
     def _may_reuse(self, table: Table) -> bool:
         """`engine` and `tol` may have changed since the table was made."""
-        sampled = self.engine != "auto" and choice.candidates(self.engine)[0].sampled
-        return not sampled and bool(table.features.error.max() <= self.tol)
+        return not self._measures() and bool(table.features.error.max() <= self.tol)
+
+    def _measures(self) -> bool:
+        """Whether the engine stands for a device, so that its values are not those of the exact machine."""
+        return self.engine != "auto" and choice.candidates(self.engine)[0].sampled
 
     def _evolve(self, patterns: Floats, draw: int) -> Expectations:
         job = self._job(columns.probing(self.machine_), patterns, draw)
-        count = len(job.machine.times) * len(job.machine.observables)
-        what = f"Holding {count} features of {len(patterns)} distinct patterns"
-        resources.require_memory(48 * len(patterns) * count, what, "Transform fewer rows at a time.")
+        _require_room(48, len(patterns), "distinct patterns", job.machine)
         return columns.select(parallel.run(job, self.engine, self.cache), self.machine_)
+
+
+def _require_room(bytes_a_value: int, count: int, things: str, machine: Machine) -> None:
+    width = len(machine.times) * len(machine.observables)
+    what = f"Holding {width} features of {count} {things}"
+    resources.require_memory(bytes_a_value * count * width, what, "Transform fewer rows at a time.")

@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Iterable, Sequence
 
 from eqcm import checks
+from eqcm.physics.limits import MAX_SITES_FOR_ALL_PAIRS, require_sites
 
 Bonds = tuple[tuple[int, int], ...]
 
@@ -19,12 +20,14 @@ def ring(sites: int) -> Bonds:
 
 
 def complete(sites: int) -> Bonds:
+    require_sites("A register with all pairs coupled", sites, "Couple neighbours only.", MAX_SITES_FOR_ALL_PAIRS)
     return tuple(itertools.combinations(range(sites), 2))
 
 
 def grid(rows: int, columns: int) -> Bonds:
     """The bonds of an open rectangular lattice whose sites are numbered row by row: first across, then down."""
     sites = checks.integer("rows", rows, at_least=1) * checks.integer("columns", columns, at_least=1)
+    require_sites(f"grid({rows}, {columns})", sites, "Use a smaller one.")
     across = tuple(bond for bond in chain(sites) if bond[1] % columns)
     return across + tuple((site, site + columns) for site in range(sites - columns))
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from eqcm import checks
+from eqcm.physics.limits import MAX_SITES_FOR_ALL_PAIRS, require_sites
 from eqcm.physics.pauli import PauliString
 
 
@@ -19,6 +20,7 @@ def _local(sites: int) -> list[PauliString]:
 
 def _extended(sites: int) -> list[PauliString]:
     """Sec. 5: the local family, with the runs of three or more Z before the identity."""
+    require_sites('A register with observables="extended"', sites, 'Use "local".', MAX_SITES_FOR_ALL_PAIRS)
     *local, identity = _local(sites)
     return [*local, *(string for length in range(3, sites + 1) for string in _runs("Z", length, sites)), identity]
 

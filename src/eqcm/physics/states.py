@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqcm.checks import Floats
+from eqcm.physics.limits import require_sites
 from eqcm.physics.observables import listed_strings
 from eqcm.physics.operators import density_matrix
 from eqcm.physics.pauli import PauliString
@@ -63,4 +64,6 @@ def read_initial_state(
             f"initial_state must list one question, other than 'I', for each of the {columns} columns of z; "
             f"got {len(questions)}: {reprlib.repr(initial_state)}."
         )
-    return 1 + max(question.sites[-1] for question in questions), questions, None
+    sites = 1 + max(question.sites[-1] for question in questions)
+    require_sites("The register that initial_state names", sites, "Number its sites from 0.")
+    return sites, questions, None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from eqcm import checks
+from eqcm.physics.limits import MAX_WEAK_MEASUREMENTS
 from eqcm.physics.observables import listed_strings
 from eqcm.physics.pauli import PauliString
 
@@ -48,7 +49,8 @@ class WeakMeasurements:
         if checks.number("strength", self.strength, at_least=0) > 1:
             raise ValueError(f"strength must lie between 0 (none) and 1 (projective); got {self.strength!r}.")
         if isinstance(self.times, Integral):
-            checks.integer("times", self.times, at_least=1)
+            if checks.integer("times", self.times, at_least=1) > MAX_WEAK_MEASUREMENTS:
+                raise ValueError(f"times must be at most {MAX_WEAK_MEASUREMENTS:,} measurements; got {self.times:,}.")
         elif isinstance(self.times, float):
             raise ValueError(f"times must be a whole number of measurements, or a list such as [{self.times}].")
         else:

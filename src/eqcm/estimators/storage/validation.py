@@ -10,8 +10,8 @@ from eqcm import checks
 from eqcm.encoding import Encoder
 from eqcm.encoding.inputs import Schema
 from eqcm.features import QuantumFeatures
-from eqcm.features.patterns import MAX_SITES
 from eqcm.physics import Machine
+from eqcm.physics.limits import MAX_SITES
 
 
 def check_model(model: Any) -> None:
