@@ -50,6 +50,11 @@ MODELS = {
     "panel regressor": lambda: (EQCMRegressor(Panel(size=0.05)), FRAME, np.arange(64.0) % 4),
     "goe": lambda: (presets.goe(seed=3).set_params(class_weight={"no": 2}), WORDS, LABELS),
     "mixed": lambda: (machine().set_params(encoder=FrequencyBins("no", delta=0.5)), WORDS, LABELS),
+    "pandas arguments": lambda: (
+        machine(tau=pd.Series([1.0, 2.0])).set_params(encoder=Partition(pd.Series(list("aèa")).unique())),
+        WORDS,
+        LABELS,
+    ),
     "disorder": lambda: (machine(hamiltonian=eqcm.Ising(J=eqcm.Uniform(0, 1)), tau=[0.3, 2]), WORDS, LABELS),
     "matrix": lambda: (machine(hamiltonian=eqcm.Matrix(1j * (np.tri(8) - np.tri(8).T))), WORDS, LABELS),
     "terms": lambda: (machine(hamiltonian=eqcm.PauliSum({"X0 Y2": 1}), engine=Dense()), WORDS, LABELS),
@@ -148,9 +153,16 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, tmp_path, mon
     with pytest.raises(ValueError, match="folder or a device"):
         model.save(tmp_path)
     monkeypatch.setattr(os, "fsync", lambda _: (_ for _ in ()).throw(OSError("disk full")))
-    with pytest.raises(OSError, match="disk full"):
+    with pytest.raises(OSError, match="model: disk full"):
         model.save(path)
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("model", b"old")]
+
+
+def test_a_model_that_could_not_be_loaded_replaces_no_file(saved, tmp_path):
+    (tmp_path / "model").write_bytes(b"old")
+    with pytest.raises(ValueError, match="alpha must be"):
+        load(saved).set_params(alpha="atuo").save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == b"old"
 
 
 def test_replacing_keeps_links_and_permissions(saved, tmp_path):

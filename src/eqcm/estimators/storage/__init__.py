@@ -28,7 +28,9 @@ class Savable:
         if metadata is not None:
             overrides["metadata_"] = dict(metadata)
         packer = Packer()
-        archive.write(Path(path), packer.estimator(self, overrides), packer.arrays)
+        document = packer.estimator(self, overrides)
+        check_model(self)  # else a file that `load` refuses could take the place of a sound one
+        archive.write(Path(path), document, packer.arrays)
 
 
 def load(path: str | PathLike[str]) -> Any:

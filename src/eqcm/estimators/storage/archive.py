@@ -104,5 +104,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:  # it would name the hidden file, or none
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from error
     finally:
         draft.unlink(missing_ok=True)

@@ -42,6 +42,8 @@ class Packer:
 
     def estimator(self, estimator: Any, overrides: Mapping[str, Any]) -> dict[str, Any]:
         name, arguments = _name_of(type(estimator)), estimator.get_params(deep=False)
+        # Such as a pandas column, or its unique(), as the symbols of a Partition.
+        arguments |= {key: np.asarray(value) for key, value in arguments.items() if getattr(value, "ndim", 0) == 1}
         if "cache" in arguments:
             arguments["cache"] = None
         if isinstance(arguments.get("random_state"), np.random.RandomState):
