@@ -124,7 +124,7 @@ def test_a_panel_from_python_reads_another_letter_case(words):
         ("-o m --preset isign", "Did you mean 'ising'"),
         ("-o m --positive shut", "classes are 'closed', 'open'"),
         ("-o m --threshold 50", "between 0 and 1"),
-        ("-o m --class-weight heavy", "NAME=VALUE"),
+        ("-o m --class-weight heavy", "balanced, or CLASS=WEIGHT"),
         ("-o m --delta 0.5", "a panel has none"),
         ("-o m --tau soon", "tau must be"),
         ("-o m --set colour=red", "'colour'"),

@@ -1,7 +1,7 @@
 """One round of an evaluation: every model learns from the same rows and answers for the same others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,14 +74,17 @@ def play(
 
 
 def rivals(model: Any, train: Rows, test: Inputs, baselines: Sequence[str], seed: int) -> dict[str, Guess]:
-    """The answers of the same model without dynamics, of the classical models, and of no model at all."""
+    """The answers of the same model without dynamics, and of the classical models."""
     still = answer(_fitted(model, {"tau": 0.0}, train), test, train.classes).guesses[OURS]
     classical = baseline_guesses(baselines, train.inputs, test, _training(model, train, seed))
-    return {STILL: still, **classical, COMMONEST: commonest(train.truth, len(train.classes), len(test))}
+    return {STILL: still, **classical}
 
 
-def commonest(truth: Codes, classes: int, rows: int) -> Guess:
-    return Guess(np.full(rows, np.bincount(truth).argmax()), np.zeros((rows, classes)))
+def with_commonest(result: Round, rows: Rows) -> Round:
+    """Add the commonest class of the scored rows. A training fold's could be the rarer one, and flatter us."""
+    count = len(rows.truth)
+    guess = Guess(np.full(count, np.bincount(rows.truth).argmax()), np.zeros((count, len(rows.classes))))
+    return replace(result, guesses=result.guesses | {COMMONEST: guess})
 
 
 def _fitted(model: Any, setting: Mapping[str, Any], rows: Rows) -> Any:

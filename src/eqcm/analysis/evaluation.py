@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from eqcm import checks
 from eqcm.analysis.baselines import BASELINES, Guess
-from eqcm.analysis.contest import COMMONEST, Round, Rows, answer, commonest, places_among, play, rivals
+from eqcm.analysis.contest import Round, Rows, answer, places_among, play, rivals, with_commonest
 from eqcm.analysis.findings import Evaluation, findings
 from eqcm.analysis.folds import Codes, assign_folds, fold_units, splits_of, without_relatives
 from eqcm.analysis.settings import combinations
@@ -90,7 +90,7 @@ def evaluate(
     wins = np.bincount([result.chosen for parts in played for _, result in parts], minlength=len(candidates))
     chosen = [(candidates[k], int(wins[k])) for k in np.argsort(-wins, kind="stable")] if search else []
     withheld = 1 - sum(len(train) for *_, train, _ in splits) / sum(len(labels) - len(test) for *_, test in splits)
-    found = findings(model, rows, fold_of, [_joined(parts) for parts in played], seed)
+    found = findings(model, rows, fold_of, [with_commonest(_joined(parts), rows) for parts in played], seed)
     return replace(found, chosen=chosen, withheld=withheld)
 
 
@@ -115,13 +115,12 @@ def evaluate_fitted(
     classes = _ordered(model.classes_, positive)
     rows = _rows(read_inputs(X, model.schema_), _labels(model, y, groups), classes, groups, similar)
     result, overlap = answer(model, X, classes), None
-    if train is None:
-        others = {COMMONEST: commonest(rows.truth, len(classes), len(rows.truth))}
-    else:
+    if train is not None:
         seen = _rows(read_inputs(train[0], model.schema_), _labels(model, train[1], None), classes, None, None)
         others = rivals(model, seen, rows.inputs, _baselines(baselines, len(seen.truth)), seed)
+        result = replace(result, guesses=result.guesses | others)
         overlap = int(np.isin(rows.inputs.fingerprints(), seen.inputs.fingerprints()).sum())
-    result = replace(result, guesses=result.guesses | others)
+    result = with_commonest(result, rows)
     return replace(findings(model, rows, np.zeros((1, len(rows.truth)), np.intp), [result], seed), overlap=overlap)
 
 

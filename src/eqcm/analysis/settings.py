@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from eqcm import checks
+
 SHORT_NAMES = {
     "tau": ("features__tau",),
     "attention": ("features__attention__g1", "features__attention__g2"),
@@ -29,6 +31,9 @@ def configured(model: Any, settings: Mapping[str, Any]) -> Any:
             "delta belongs to the encoders of one register, and a panel has none. Choose a preset of the paper, "
             "a partition or frequency bins."
         )
+    for name in settings:
+        if "__" not in name:
+            checks.choice("A setting", name, [*SHORT_NAMES, *model.get_params(deep=False)], otherwise="a full name")
     return clone(model).set_params(**parameters(settings))
 
 

@@ -81,7 +81,7 @@ class ModelOptions:
 
         weights: Any = self.class_weight
         if weights not in (None, "balanced"):
-            weights = assignments(weights.split(","), "--class-weight")
+            weights = assignments(weights.split(","), "--class-weight", "balanced, or CLASS=WEIGHT for each class")
         model = build_model(
             labels,
             self.preset,
@@ -116,12 +116,16 @@ class ModelOptions:
         return Sampled(seed=self.seed, **shots) if shots else None
 
 
-def assignments(texts: list[str], name: str) -> dict[str, Any]:
-    pairs = [text.rpartition("=") for text in texts]
-    for text, (key, _, value) in zip(texts, pairs, strict=True):
-        if not key.strip() or not value.strip():
-            raise ValueError(f"{name} takes NAME=VALUE; got {text!r}.")
-    return {key.strip(): _value(value) for key, _, value in pairs}
+def assignments(texts: list[str], name: str, form: str = "NAME=VALUE") -> dict[str, Any]:
+    found = {}
+    for text in texts:
+        key, _, value = map(str.strip, text.rpartition("="))
+        if not key or not value:
+            raise ValueError(f"{name} takes {form}; got {text!r}.")
+        if key in found:
+            raise ValueError(f"{name} names {key!r} twice. Name it once; a list goes between commas.")
+        found[key] = _value(value)
+    return found
 
 
 def _value(text: str) -> Any:

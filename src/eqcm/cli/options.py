@@ -68,7 +68,7 @@ class DataOptions(FormatOptions):
     """The options for labelled data."""
 
     label: Annotated[str | None, option("COLUMN", "The column to predict.  [default: label]", "--label")] = None
-    labels: Annotated[Path | None, option("TABLE", "A table with the label of each FASTA id.", "--labels")] = None
+    labels: Annotated[Path | None, option("TABLE", "A table with the label or group of each id.", "--labels")] = None
     group: Annotated[str | None, option("COLUMN", "Rows with one value here, such as a patient, share a fold.")] = None
     sequence: Sequence = None
     tokens: Annotated[bool, typer.Option("--tokens", help="The sequence's symbols are words between spaces.")] = False

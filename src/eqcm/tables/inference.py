@@ -4,7 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +17,16 @@ from eqcm.tables.table import Table, listed, quoted
 
 log = logging.getLogger(__name__)
 
+PERSON_NAME = re.compile(r"patient|participant|mrn|(patient|participant|subject|donor)[ .-]?(id|no|nr|number)")
 IDENTIFIER_NAME = re.compile(
     r"(.*[ .-])?(id|uuid|guid|identifier|accession)|id[ .-].*"
-    r"|(row|record|case|sample|patient|subject) ?(id|no|nr|number)|#|index level \d+"
+    rf"|(row|record|case|sample) ?(id|no|nr|number)|#|index level \d+|{PERSON_NAME.pattern}"
 )
+# What `eqcm predict` and `eqcm audit --csv` add. A file that was reviewed and comes back must not learn from them.
+OWN_OUTPUTS = {
+    ("prediction", "index", "probability"): re.compile(r"(input_)*(prediction|index|probability(_.*)?|undecided)"),
+    ("line", "doubt", "suggested", "conflict"): re.compile(r"(input_)*(file|line|doubt|suggested|conflict)"),
+}
 REMARK_NAME = re.compile(r"name|description|notes?|comments?|remarks?")
 SEQUENCE_NAME = re.compile(r"(.* )?(sequences?|seq|peptide|string|word|domain|tokens|dna|rna|protein|epitope)")
 SERIAL = r"^[^0-9]{1,20}[0-9][0-9_.-]*$|^[0-9a-fA-F-]{32,36}$"  # P0017, LIDC-IDRI-0078, a UUID
@@ -65,11 +71,14 @@ def infer_schema(table: Table, roles: Roles, taken: Collection[str] = ()) -> Sch
     if table.kind in ("fasta", "lines") and not features:
         sequence = sequence or "sequence"
     if sequence is None and not features:
+        outputs = [pattern for names, pattern in OWN_OUTPUTS.items() if all(map(table.find, names))]
+        excluded |= {name for name in table.names for pattern in outputs if pattern.fullmatch(name)}
         candidates = [name for name in table.names if name not in excluded]
         sequence, features = _choose(table, candidates, categorical, roles.tokens)
     if sequence is not None:
         case = None if roles.keep_case else _letter_case(table.filled(sequence), table.kind)
-        return Schema([sequence], sequence=True, tokens=roles.tokens, case=case, keep_case=roles.keep_case)
+        schema = Schema([sequence], sequence=True, tokens=roles.tokens, case=case, keep_case=roles.keep_case)
+        return schema if roles.tokens else _with_symbols(schema, table)
     features += [name for name in categorical if name not in features]
     categories = {
         name: sorted(set(merged_spellings(table, name, roles.keep_case).values()) - {""})
@@ -77,6 +86,13 @@ def infer_schema(table: Table, roles: Roles, taken: Collection[str] = ()) -> Sch
         if name in categorical or not _is_numeric(table, name)
     }
     return Schema(features, categories=categories, keep_case=roles.keep_case)
+
+
+def _with_symbols(schema: Schema, table: Table) -> Schema:
+    cells = schema.strings(table)
+    lengths = pc.utf8_length(cells).unique()
+    symbols = "".join(sorted(set("".join(cells.to_pylist()))))
+    return replace(schema, symbols=symbols, length=lengths[0].as_py() if len(lengths) == 1 else None)
 
 
 def _choose(table: Table, candidates: list[str], categorical: list[str], tokens: bool) -> tuple[str | None, list[str]]:
@@ -133,7 +149,11 @@ def _is_free_text(name: str, cells: pa.Array, columns: int) -> bool:
     if _share(pc.or_(is_number(cells), pc.match_substring_regex(cells, NUMBER_LIKE))) > 0.5:
         return columns == 1 and _share(pc.match_substring_regex(cells, r"^0[0-9]+$")) > 0  # bit strings, codes
     distinct = len(cells.unique())
-    return columns == 1 or distinct > max(FEW_VALUES, min(len(cells) // 2, 1_000))
+    if columns == 1 or distinct > max(FEW_VALUES, min(len(cells) // 2, 1_000)):
+        return True
+    if SEQUENCE_NAME.fullmatch(folded(name)) and distinct > 4 * FEW_VALUES:  # each was measured several times
+        return True
+    return distinct > FEW_VALUES and _share(pc.greater(pc.utf8_length(cells), 4)) == 1 and _is_biological(cells)
 
 
 def _is_numeric(table: Table, name: str) -> bool:

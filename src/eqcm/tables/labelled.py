@@ -2,23 +2,26 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eqcm.tables.inference import Roles, infer_schema, merged_spellings
+from eqcm.tables.combining import joined, labelled_by_file, stacked
+from eqcm.tables.inference import FEW_VALUES, PERSON_NAME, Roles, infer_schema, merged_spellings
+from eqcm.tables.novelty import warn_of_novelty
 from eqcm.tables.reading import Source, read_table
 from eqcm.tables.schema import Inputs, Schema
 from eqcm.tables.spelling import folded
 from eqcm.tables.table import FileFormat, Table, listed, quoted
 
 log = logging.getLogger(__name__)
+
+LABEL_NAME = re.compile(r"class|target|y|outcome|diagnosis|category|verdict|.*\blabels?\b.*")
 
 
 @dataclass(frozen=True)
@@ -55,17 +58,20 @@ def read_labelled(
     label = roles.label or "label"
     wanted = [label, "sequence", *roles.named, *(schema.columns if schema else ())]
     tables = [read_table(source, wanted, file_format) for source in sources]
+    by_file = labels is None and len(tables) > 1 and not any(table.find(label) for table in tables)
     if labels is not None:
-        tables = _joined(tables, read_table(labels, [label, "id"]), label)
-    elif len(tables) > 1 and not any(table.find(label) for table in tables):
-        tables = _labelled_by_file(tables, label, named=label != "label")
-    table = _stacked(tables)
+        tables = joined(tables, read_table(labels, [label, "id"]), label, roles.named)
+    elif by_file:
+        if label != "label" and tables[0].kind not in ("fasta", "lines"):
+            tables[0].require(label, "the label", "Without --label, each file is one class.")
+        tables = labelled_by_file(tables, label)
+    table = stacked(tables)
 
     remedy = "Name it with --label."
     if table.kind in ("fasta", "lines"):
         remedy = "Give one file per class, or a table of labels with --labels."
     label = table.require(label, "the label", remedy)
-    group = table.require(roles.group, "--group") if roles.group else None
+    group = table.require(roles.group, "--group") if roles.group else _repeated_person(table, roles, schema)
     if group == label:
         raise ValueError(f"Column {label!r} cannot be both the label and the group.")
     cells = table.filled(label, "Every row needs a label: fill it in or delete the row.")
@@ -73,13 +79,42 @@ def read_labelled(
         if list(table.cells.slice(row, 1).to_pylist()[0].values()) == table.names:
             raise ValueError(f"{table.place(row)}: the header is repeated. Delete this row.")
     taken = [label, *([group] if group else [])]
-    schema = schema or infer_schema(table, roles, taken)
+    if schema is None:
+        schema = infer_schema(table, roles, taken)
+        if by_file:
+            _refuse_overlooked_label(table, roles, schema, taken)
+    else:
+        warn_of_novelty(schema, table, set())
     inputs, keep_case = schema.inputs(table), roles.keep_case or schema.keep_case
     groups = _values(table, group, keep_case) if group else None
     files = (*sources, *([] if labels is None else [labels]))
     result = Labelled(inputs, _values(table, label, keep_case), groups, schema, table, label, files)
     _tell(result, taken)
     return result
+
+
+def _repeated_person(table: Table, roles: Roles, schema: Schema | None) -> str | None:
+    """A forgotten --group would flatter every score, so a column such as `patient_id` is one unless given a role."""
+    spoken_for = set(map(table.find, [*roles.named, *(schema.columns if schema else ())]))
+    for name in table.names:
+        person = name not in spoken_for and PERSON_NAME.fullmatch(folded(name))
+        if person and FEW_VALUES < len(table.column(name).unique()) < len(table):
+            table.filled(name, "It groups the rows: fill it in, or leave the column out with --id.")
+            log.info("Column %r repeats, so it is the --group. With --id, it is only left out.", name)
+            return name
+    return None
+
+
+def _refuse_overlooked_label(table: Table, roles: Roles, schema: Schema, taken: list[str]) -> None:
+    """Several files are one class each only if no column could be the label that the user forgot to name."""
+    spoken_for = {*taken, *map(table.find, roles.named)}
+    for name in (name for name in table.names if name not in spoken_for and table.kind != "fasta"):
+        spare = schema.sequence and name not in schema.columns
+        if LABEL_NAME.fullmatch(folded(name)) or (spare and 1 < len(table.column(name).unique()) <= FEW_VALUES):
+            raise ValueError(
+                f"{table.source}: is column {name!r} the label, or is each file one class? "
+                f"Give --label {name!r} for the first, or --id {name!r} for the second."
+            )
 
 
 def _values(table: Table, name: str, keep_case: bool) -> NDArray[np.str_]:
@@ -98,68 +133,7 @@ def _tell(data: Labelled, taken: list[str]) -> None:
     used = {*taken, *map(table.find, data.schema.columns)}
     if table.kind != "fasta" and (unused := [name for name in table.names if name not in used]):
         log.info("Left out of the model: %s.", listed(unused))
-
-
-def _labelled_by_file(tables: list[Table], label: str, named: bool) -> list[Table]:
-    if named and tables[0].kind not in ("fasta", "lines"):
-        tables[0].require(label, "the label", "Without --label, each file is one class.")
-    paths = [Path(table.source.removesuffix(".gz")) for table in tables]
-    classes = [path.stem for path in paths]
-    if len(set(classes)) == 1:  # positive/train.fa and negative/train.fa
-        classes = [path.absolute().parent.name for path in paths]
-    return [
-        replace(table, cells=table.cells.append_column(label, pa.repeat(name, len(table))))
-        for table, name in zip(tables, classes, strict=True)
-    ]
-
-
-def _joined(tables: list[Table], labels: Table, label: str) -> list[Table]:
-    """Add the columns of ``labels`` to each row, matched by the FASTA id (or a table's first column)."""
-    label = labels.require(label, "the label", "Name it with --label.")
-    labels.filled(label)
-    keys = [table.column(table.names[0]) for table in tables]
-    everything = pa.concat_arrays(keys)
-    others = [name for name in labels.names if name != label] or [label]
-    key = max(others, key=lambda name: pc.is_in(everything, labels.column(name)).true_count)
-    ids = labels.column(key)
-    first = labels.column(label).take(pc.index_in(ids, ids))
-    differs = pc.not_equal(pc.utf8_lower(first), pc.utf8_lower(labels.column(label)))
-    labels.refuse_any(differs, key, "stands earlier with another label. Keep one of the two rows.")
-    if spare := pc.invert(pc.is_in(ids, everything)).true_count:
-        log.warning("%s: %s of its rows match nothing in the data.", labels.source, f"{spare:,}")
-    joined = []
-    for table, own in zip(tables, keys, strict=True):
-        if table.find(label):
-            raise ValueError(f"{table.source} already has a column {label!r}. Leave out --labels, or rename it.")
-        rows = pc.index_in(own, ids)
-        table.refuse_any(rows.is_null(), table.names[0], f"is not in {labels.source}. Add its label there.")
-        cells = table.cells
-        for name in labels.names:
-            if name != key and table.find(name) is None:
-                cells = cells.append_column(name, labels.column(name).take(rows))
-        joined.append(replace(table, cells=cells))
-    return joined
-
-
-def _stacked(tables: list[Table]) -> Table:
-    first = tables[0]
-    if len(tables) == 1:
-        return first
-    if any(table.kind in ("fasta", "lines") for table in tables):  # only the sequences matter
-        names = [name for name in first.names if all(table.find(name) for table in tables) or name == "sequence"]
-    else:
-        names = list({folded(name): name for table in reversed(tables) for name in table.names}.values())
-        names.sort(key=lambda name: first.names.index(name) if name in first.names else len(names))
-    parts = [
-        pa.table([table.cells.column(table.require(name, "as in the other files")) for name in names], names)
-        for table in tables
-    ]
-    marks = {table.decimal for table in tables}
-    return replace(
-        first,
-        source=" + ".join(table.source for table in tables),
-        cells=pa.concat_tables(parts),
-        lines=np.concatenate([table.lines for table in tables]),
-        decimal=first.decimal if len(marks) == 1 else None,
-        origins=np.repeat(np.array([table.source for table in tables], dtype=object), list(map(len, tables))),
-    )
+    for name in () if data.schema.sequence or len(table) < 10 * len(counts) else data.schema.columns:
+        cells = table.column(table.find(name) or name)
+        if len(cells.unique()) == len(counts) == len(set(zip(cells.to_pylist(), data.labels, strict=True))) > 1:
+            log.warning("Column %r gives the label away. If it is a copy of it, leave it out with --id.", name)

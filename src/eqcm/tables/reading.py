@@ -3,6 +3,7 @@
 import gzip
 import logging
 import os
+import re
 import sys
 import tempfile
 import zlib
@@ -112,6 +113,8 @@ def _text_chunks(blocks: Iterator[str], name: str, wanted: Collection[str], file
         return read_fasta(blocks, name)
     if kind == "lines":
         return read_lines(blocks, name)
+    if kind is None and re.match(r"@.*\n[A-Za-z.]+\n\+", start):
+        raise ValueError(f"{name} is FASTQ, whose names and qualities would be read as inputs. Convert it to FASTA.")
     first_line = start.lstrip().partition("\n")[0].strip().strip('"')
     one_column = matches([first_line], wanted) > 0
     delimiter = delimiter or find_delimiter(start, wanted)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Inputs: TypeAlias = "list[str] | list[list[str]] | pd.DataFrame"
 
+AMBIGUOUS_BASES = "RYSWKMBDHVN-"
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -26,6 +28,8 @@ class Schema:
     case: str | None = None  # "upper" or "lower": the sequence is put in that letter case
     categories: dict[str, list[str]] = field(default_factory=dict)  # the other feature columns are numbers
     keep_case: bool = False
+    symbols: str = ""  # those of the training sequences, if they are known
+    length: int | None = None  # that of every training sequence, if they had one
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -53,13 +57,20 @@ class Schema:
             table.require(missing[0], "an input of the model", others)
         return pd.DataFrame({name: self._feature(table, name) for name in self.columns})
 
-    def _sequences(self, table: Table) -> list[str] | list[list[str]]:
+    def strings(self, table: Table) -> pa.Array:
+        """The sequence column, spelt as in training: in its letter case, and with its choice of T or U."""
         remedy = "Name it with --sequence, or give --format lines if there is no header."
         name = "sequence" if table.kind in ("fasta", "lines") else self.columns[0]
         cells = table.filled(table.require(name, "the model's input", remedy))
         if self.case:
             cells = pc.utf8_upper(cells) if self.case == "upper" else pc.utf8_lower(cells)
-        strings: list[str] = cells.to_numpy(zero_copy_only=False).tolist()  # several times faster than to_pylist
+        for used, other in ("TU", "UT"):
+            if set(f"ACG{used}") <= set(self.symbols) <= set(f"ACG{used}{AMBIGUOUS_BASES}"):
+                cells = pc.replace_substring(cells, other, used)
+        return cells
+
+    def _sequences(self, table: Table) -> list[str] | list[list[str]]:
+        strings: list[str] = self.strings(table).to_numpy(zero_copy_only=False).tolist()  # faster than to_pylist
         return [string.split() for string in strings] if self.tokens else strings
 
     def _feature(self, table: Table, name: str) -> Any:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,12 +13,11 @@ from eqcm.estimators import load
 from eqcm.tables import FileFormat, Schema, Table, read_table
 from eqcm.tables.reading import Source
 from eqcm.tables.table import text_table
-from eqcm.workflows.saved import class_named, positive_class, schema_of
+from eqcm.workflows.saved import DATA_FILE, class_named, positive_class, schema_of
 
 log = logging.getLogger(__name__)
 
 MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 1_000, 30_000, 16
-_FILE_NAME = re.compile(r"\.(csv|tsv|txt|xlsx|parquet|fa|fasta|gz)$", re.IGNORECASE)
 
 
 def explain_file(
@@ -53,7 +51,7 @@ def explain_file(
 def names_a_file(argument: str) -> bool:
     """Whether the command's INPUT is meant as a file rather than as a sequence. A missing `new.csv` is no sequence."""
     exists = os.path.exists(argument) and not os.path.isdir(argument)  # noqa: PTH110, PTH112  Path raises on long text
-    return argument == "-" or exists or bool(_FILE_NAME.search(argument))
+    return argument == "-" or exists or bool(DATA_FILE.search(argument))
 
 
 def as_record(found: Explanation, views: Sequence[str]) -> dict[str, Any]:

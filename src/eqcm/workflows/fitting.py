@@ -31,9 +31,9 @@ def fit_table(rows: Labelled, model: Any = None, *, positive: object = None, out
         model.fit(rows.inputs, targets, groups=rows.groups)
     else:
         require_classes(rows)
-        if (positive := chosen_positive(positive, rows.labels)) is not None:
-            notes["positive"] = positive
-            log.info("The positive class is %r.", positive)
+        if (chosen := chosen_positive(positive, rows.labels)) is not None:
+            notes["positive"] = chosen
+            log.info("The positive class is %r%s.", chosen, "; --positive names the other" * (positive is None))
         model.fit(rows.inputs, rows.labels, groups=rows.groups)
     model.metadata_ = notes
     if output is not None:

@@ -13,6 +13,7 @@ from sklearn.base import is_regressor
 
 from eqcm.estimators import load
 from eqcm.tables import FileFormat, Schema, Table, read_chunks, write_csv
+from eqcm.tables.novelty import warn_of_novelty
 from eqcm.tables.reading import Source
 from eqcm.workflows.models import threshold_for
 from eqcm.workflows.saved import index_sign, positive_class, schema_of, with_columns
@@ -38,10 +39,12 @@ def predict_file(
     """
     model = with_decision_rule(model, threshold, target_precision)
     schema, count = schema_of(model, sequence), 0
+    told: set[str] = set()
     for number, chunk in enumerate(_chunks(data, schema, file_format)):
         answers = _answers(model, schema, chunk, all_classes)
         if number == 0:
             _tell(model, schema, chunk)
+        warn_of_novelty(schema, chunk, told)
         write_csv(with_columns(chunk, answers), out, header=number == 0)
         out.flush()
         count += len(chunk)
@@ -116,6 +119,6 @@ def _name_the_row(model: Any, schema: Schema, chunk: Table) -> None:
         model.layout(schema.inputs(chunk))
     except ValueError as error:
         if len(chunk) == 1:
-            raise ValueError(f"{chunk.place(0)}: {error}") from None
+            raise ValueError(f"{chunk.place(0)}: {str(error).replace('row 0', 'this row')}") from None
         for half in (slice(len(chunk) // 2), slice(len(chunk) // 2, None)):
             _name_the_row(model, schema, replace(chunk, cells=chunk.cells[half], lines=chunk.lines[half]))

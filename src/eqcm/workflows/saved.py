@@ -1,6 +1,7 @@
 """What a model remembers about the file it was fitted on, and the files that come out of it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from eqcm.tables import Schema, Table
 from eqcm.tables.reading import Source
 from eqcm.tables.spelling import known_spellings
 from eqcm.tables.table import listed
+
+DATA_FILE = re.compile(r"\.(csv|tsv|txt|xlsx?|ods|parquet|fa|faa|fna|fasta|gz)$", re.IGNORECASE)
 
 
 def schema_of(model: Any, sequence: str | None = None) -> Schema:
@@ -29,7 +32,8 @@ def schema_of(model: Any, sequence: str | None = None) -> Schema:
     else:
         seen = "".join(_symbols(model, 0))
         case = "upper" if seen.isupper() else "lower" if seen.islower() else None
-        schema = Schema(["sequence"], sequence=True, tokens=model.schema_.kind == "tokens", case=case)
+        tokens = model.schema_.kind == "tokens"
+        schema = Schema(["sequence"], sequence=True, tokens=tokens, case=case, symbols="" if tokens else seen)
     if sequence is None:
         return schema
     if not schema.sequence:
@@ -82,3 +86,5 @@ def require_writable(path: Source, inputs: Iterable[Source | None], purpose: str
         raise ValueError(f"{purpose} must be a file in a folder that exists and can be written; got {str(path)!r}.")
     if target.exists() and any(source and Path(source).exists() and target.samefile(source) for source in inputs):
         raise ValueError(f"{purpose} {str(path)!r} is one of the input files. Choose another name.")
+    if target.exists() and DATA_FILE.search(target.name):
+        raise ValueError(f"{purpose} {str(path)!r} would replace a file of data. Choose another name.")

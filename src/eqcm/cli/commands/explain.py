@@ -71,7 +71,7 @@ def _print_input(found: "Explanation", views: list[str], top: int) -> None:
     index, baseline = found.index[0], found.baseline[0]
     print_text(
         f"Index {index:+.4f} = baseline {baseline:+.4f} + parts {index - baseline:+.4f}. {_meaning(found)}\n"
-        "The baseline is a typical input's index. Each table splits the same sum.\n"
+        "The baseline is the mean index of the training rows' values, shuffled. Each table splits the same sum.\n"
     )
     for by in views:
         rows = ([name, f"{value:+.4f}"] for name, value in largest(found.parts(by), top))

@@ -1,0 +1,150 @@
+"""Plausible slips that would otherwise give a wrong result without a word."""
+
+import io
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from eqcm import evaluate, load, presets
+from eqcm.cli.app import app
+from eqcm.tables import Roles, read_labelled
+
+RNG = np.random.default_rng(0)
+DNA = ["".join(bases) for bases in RNG.choice(list("ACGT"), (60, 5))]
+SITES = pd.DataFrame({"dna": DNA, "kind": ["end" if "T" in bases[:2] else "other" for bases in DNA]})
+FINDINGS = pd.DataFrame(
+    {"size": RNG.normal(size=60).round(1), "smoker": RNG.choice(["yes", "no"], 60), "label": RNG.choice(["a", "b"], 60)}
+)
+
+
+def run(command):
+    return CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout
+
+
+def write(name, content):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(content if isinstance(content, str) else content.to_csv(index=False))
+    return name
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("sites.csv", SITES)
+    write("findings.csv", FINDINGS)
+
+
+def warnings_in(caplog):
+    return [record.getMessage() for record in caplog.records if record.levelno == logging.WARNING]
+
+
+@pytest.mark.parametrize(
+    ("files", "classes"),
+    [
+        ("AMP.tr.fa DECOY.tr.fa AMP.te.fa", "AMP DECOY AMP"),
+        ("pos/train.fa pos/test.fa neg/train.fa neg/test.fa", "pos pos neg neg"),
+        ("train/pos.fa train/neg.fa test/pos.fa", "pos neg pos"),
+        ("train_pos.fa train_neg.fa", "pos neg"),
+        ("words_tr.fa words_en.fa te.fa", "words_tr words_en te"),
+    ],
+)
+def test_parts_of_a_data_set_are_not_classes(files, classes):
+    assert read_labelled([write(name, ">a\nKK\n") for name in files.split()]).labels.tolist() == classes.split()
+
+
+def test_a_forgotten_label_does_not_make_classes_of_the_files():
+    with pytest.raises(ValueError, match="is column 'kind' the label"):
+        read_labelled(["sites.csv", write("more.csv", SITES)])
+    assert set(read_labelled(["sites.csv", "more.csv"], Roles(identifiers=["kind"])).labels) == {"sites", "more"}
+    named = FINDINGS.rename(columns={"label": "Diagnosis"})
+    with pytest.raises(ValueError, match="is column 'Diagnosis' the label"):
+        read_labelled([write("may.csv", named), write("june.csv", named)])
+    with pytest.raises(ValueError, match="names do not tell classes apart"):
+        read_labelled([write("train.csv", named), write("test.csv", named)])
+
+
+@pytest.mark.parametrize("name", ["dna", "fragment"])
+def test_sequences_that_were_measured_several_times_are_not_categories(name):
+    table = pd.concat([SITES.assign(lab=lab) for lab in "xyz"]).rename(columns={"dna": name})
+    schema = read_labelled(write("data.csv", table), Roles("kind")).schema
+    assert (schema.sequence, schema.columns) == (True, [name])
+
+
+@pytest.mark.parametrize("name", ["Patient", "patient_id", "SubjectID", "MRN"])
+def test_repeated_patients_are_groups_and_no_input(name):
+    write("data.csv", FINDINGS.assign(**{name: np.arange(60) // 3 * 7}))
+    rows = read_labelled("data.csv")
+    assert rows.schema.columns == ["size", "smoker"]
+    assert len(set(rows.groups)) == 20
+    assert read_labelled("data.csv", Roles(identifiers=[name])).groups is None
+
+
+def test_a_table_of_labels_gives_only_the_label_and_the_group():
+    ids = [f"s{k}" for k in range(60)]
+    write("inputs.csv", pd.DataFrame({"id": ids, "size": FINDINGS["size"]}))
+    write("labels.csv", pd.DataFrame({"id": ids, "rating": [1, 5] * 30, "ward": ["x", "y"] * 30, "label": "a"}))
+    assert read_labelled("inputs.csv", labels="labels.csv").schema.columns == ["size"]
+    write("data.csv", pd.DataFrame({"id": ids}).join(FINDINGS))
+    write("wards.csv", pd.read_csv("labels.csv").drop(columns="label")[::-1])
+    rows = read_labelled("data.csv", Roles(group="ward"), labels="wards.csv")
+    assert (rows.schema.columns, rows.groups.tolist()) == (["size", "smoker"], ["x", "y"] * 30)
+
+
+def test_a_reviewed_file_does_not_train_on_earlier_results():
+    run("fit findings.csv -o m")
+    write("predicted.csv", run("predict m findings.csv --all-classes"))
+    write("audited.csv", run("audit findings.csv --csv --folds 2 --repeats 1 --jobs 1"))
+    for name in ("predicted.csv", "audited.csv"):
+        assert read_labelled(name).schema.columns == ["size", "smoker"]
+
+
+def test_a_copy_of_the_label_is_pointed_out(caplog):
+    read_labelled(write("data.csv", FINDINGS.assign(code=(FINDINGS.label == "a").astype(int))))
+    assert [text[:34] for text in warnings_in(caplog)] == ["Column 'code' gives the label away"]
+
+
+def test_new_categories_symbols_and_lengths_are_pointed_out(caplog):
+    run("fit findings.csv -o table")
+    run("fit sites.csv --label kind -o dna")
+    run("predict table " + write("new.csv", "size,smoker\n1,YES\n1,\n1,Y\n1,N\n"))
+    run("predict dna " + write("new.txt", "acgtt\nACGT\nAC]TT\n"))
+    category, symbol, length = warnings_in(caplog)
+    assert "line 4: 'Y' is new in column 'smoker'" in category
+    assert "line 3: no training sequence had ']'" in symbol
+    assert "line 2: its length is 4" in length
+
+
+def test_rna_is_read_as_the_dna_of_training():
+    run("fit sites.csv --label kind -o m")
+    found = pd.read_csv(io.StringIO(run("predict m " + write("new.txt", "TTACT\nuuacu\n"))))
+    np.testing.assert_allclose(found["index"], load("m").decision_function(["TTACT"] * 2), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit sites.csv --label kind -o findings.csv", "would replace a file of data"),
+        ("evaluate sites.csv --label kind --report findings.csv", "would replace a file of data"),
+        ("fit sites.csv --label kind -o m --set tua=1", "Did you mean 'tau'"),
+        ("evaluate sites.csv --label kind --search tau=1 --search tau=2", "names 'tau' twice"),
+        ("fit reads.fq sites.csv -o m", "is FASTQ"),
+    ],
+)
+def test_a_slip_is_refused(command, message):
+    write("reads.fq", "@r1\nACGT\n+\nIIII\n")
+    with pytest.raises(ValueError, match=message):
+        run(command)
+    pd.testing.assert_frame_equal(pd.read_csv("findings.csv"), FINDINGS)
+
+
+def test_the_commonest_class_never_scores_below_its_share():
+    groups = np.arange(60) // 15
+    labels = groups % 2 == 0  # whichever group is held out, its class is the rarer one in training
+    result = evaluate(
+        presets.ising(), [f"{k:06b}".replace("0", "a") for k in range(60)], labels, groups=groups, folds=4, baselines=[]
+    )
+    assert result.metrics["commonest class"]["accuracy"].value == pytest.approx(0.5)
