@@ -37,8 +37,8 @@ def test_the_flip_rate_and_the_link_are_recovered():
     labels = (rng.random(20_000) < expit(4 * index[:, 0] - 1)) ^ (rng.random(20_000) < 0.2)
     totals = np.eye(2)[labels.astype(int)]
     assert flips.fit_rate(flips.true_chances(4 * index - 1), totals)[0] == pytest.approx(0.2, abs=0.02)
-    scale, offset = flips.fit_link(index, totals)
-    assert (scale, offset[0]) == pytest.approx((4, -1), rel=0.15)
+    scale, offset = flips.fit_link(index[None], totals, np.ones(1), 5.0)
+    assert (scale[0], offset[0]) == pytest.approx((4, -1), rel=0.15)
 
 
 def test_relevance_raises_the_evidence_and_finds_the_place_that_matters():

@@ -10,26 +10,9 @@ from eqcm.encoding.registers import COARSE, YES_NO, Draft, Ints, add_conjunction
 from eqcm.layout import View
 
 _LONGEST_ALIGNED, _ENDS, _MOST_SINGLES = 1000, 3, 4000
-T = dict(
-    pa=1,
-    pe=0.15,
-    ps=0.5,
-    s1=0.5,
-    one=1,
-    cls=1,
-    scale=1,
-    pw=0,
-    spw=0.5,
-    sr=0.1,
-    SR=(500, 300),
-    G=(400, 500, 300),
-    GC=(300, 300, 200),
-    gp=(0.5, 0.5, 0.3),
-    gc=0.5,
-    mix=0.3,
-    gg=0.15,
-    ln=0.1,
-)
+# Sites, share of the index, and registers at size 1 that ask for symbols alone and that ask for a class.
+_WINDOWS = ((2, 0.5, 400, 300), (3, 0.5, 500, 300), (4, 0.3, 300, 200))
+_EVENNESS = 0.5  # a rare run of symbols says more, each time that it occurs, than a common one
 
 
 def draft_for_sequences(
@@ -40,29 +23,26 @@ def draft_for_sequences(
     aligned = not np.ptp(rows.lengths) and 0 < length <= _LONGEST_ALIGNED
     positions = np.arange(length) if aligned else np.arange(-_ENDS, _ENDS)
     cells = _at(rows, np.arange(len(rows))[:, None], positions + (positions < 0) * rows.lengths[:, None])
-    fixed, sliding = (T["pa"], T["ps"]) if aligned else (T["pe"], 1.0)
+    fixed, sliding = (1.0, 0.5) if aligned else (0.15, 1.0)
 
     seen = np.zeros((len(positions), questions.answers.shape[1]), np.float32)
     seen[np.arange(len(positions)), cells] = 1
-    for kind, levels, share in (
-        ("symbol", YES_NO, T["one"]),
-        ("class", YES_NO, T["cls"]),
-        ("scale", COARSE, T["scale"]),
-    ):
+    for kind, levels in (("symbol", YES_NO), ("class", YES_NO), ("scale", COARSE)):
         asked = questions.of_kind(kind)
         place, which = some(np.argwhere(seen @ (questions.answers[asked].T > -1)), _MOST_SINGLES, rng).T
-        draft.add(View(f"{kind} in place", 1, levels, fixed * share, T["pw"]), asked[which], positions[place])
-        draft.add(View(f"{kind} anywhere", 1, levels, sliding * share * T["s1"], T["spw"]), asked, 0, sliding=True)
+        draft.add(View(f"{kind} in place", 1, levels, fixed), asked[which], positions[place])
+        view = View(f"{kind} anywhere", 1, levels, sliding / 2, _EVENNESS, literal=kind == "symbol")
+        draft.add(view, asked, 0, sliding=True)
 
     if aligned:
         asked = questions.of_kind("symbol", "class")
         candidates, odds = np.broadcast_to(asked, (length, len(asked))), np.ones(len(questions.texts))
-        for sites, count in zip((2, 3), T["SR"], strict=True):
-            view = View(f"{sites} answers in place", sites, YES_NO, T["sr"])
+        for sites, count in ((2, 500), (3, 300)):
+            view = View(f"{sites} answers in place", sites, YES_NO, 0.1)
             add_conjunctions(draft, view, round(count * size), cells, candidates, questions.answers, odds, rng)
     else:  # whether a position lies past the end tells the length
         lengths = np.unique(np.quantile(rows.lengths, np.arange(1, 12) / 12, method="lower"))
-        draft.add(View("length", 1, YES_NO, T["ln"]), np.repeat(questions.of_kind("absent"), len(lengths)), lengths)
+        draft.add(View("length", 1, YES_NO, 0.1), np.repeat(questions.of_kind("absent"), len(lengths)), lengths)
     if len(rows.codes):
         _add_windows(draft, questions, rows, sliding, size, rng)
 
@@ -72,22 +52,24 @@ def _add_windows(
 ) -> None:
     kinds = questions.kinds
     literal = questions.of_kind("absent", "symbol")  # in the order of their codes
-    odds = np.select([kinds == "symbol", kinds == "scale"], [T["mix"], 0], 1.0)
-    for sites, weight, most, most_mixed in zip((2, 3, 4), T["gp"], T["G"], T["GC"], strict=True):
+    odds = np.select([kinds == "symbol", kinds == "scale"], [0.3, 0], 1.0)
+    for sites, weight, most, most_mixed in _WINDOWS:
         most, most_mixed, window = round(most * size), round(most_mixed * size), np.arange(sites)
         owners = rows.offsets.searchsorted(rng.integers(len(rows.codes), size=12 * most), side="right") - 1
         starts = rng.integers(np.maximum(rows.lengths[owners] - sites + 3, 1)) - 1
         codes = _at(rows, owners[:, None], starts[:, None] + window)
         asked, _ = tally(np.append(-1, literal)[codes], most, rng)
-        draft.add(View(f"{sites} symbols", sites, YES_NO, share * weight, T["spw"]), asked, window, sliding=True)
+        view = View(f"{sites} symbols", sites, YES_NO, share * weight, _EVENNESS, literal=True)
+        draft.add(view, asked, window, sliding=True)
         if (kinds == "class").any():
             drawn = affirmed(questions.answers, np.arange(len(kinds)), odds, codes[: 4 * most_mixed], rng)
             asked, _ = tally(drawn[(kinds[drawn] == "class").any(axis=1)], most_mixed, rng)
-            view = View(f"{sites} classes", sites, YES_NO, share * weight * T["gc"], T["spw"])
+            view = View(f"{sites} classes", sites, YES_NO, share * weight / 2, _EVENNESS)
             draft.add(view, asked, window, sliding=True)
+    # Residues three or four apart lie on one side of a helix, and those two apart on one side of a sheet.
     if pairs := list(product(questions.of_kind("scale"), range(1, 5))):
         scale, gap = np.array(pairs).T
-        view = View("a scale at two places", 2, COARSE, share * T["gg"])
+        view = View("a scale at two places", 2, COARSE, share * 0.15)
         draft.add(view, np.column_stack([scale, scale]), np.column_stack([0 * gap, gap]), sliding=True)
 
 

@@ -7,7 +7,7 @@ from eqcm.encoding.registers import COARSE, FINE, YES_NO, YES_NO_MISSING, Draft,
 from eqcm.layout import View
 
 _MOST_SINGLES = 5000
-T = dict(lin=1, step=0.5, cat=1, poly=0.1, rp=0.4, R=(500, 500, 500), neg=0.5, pw=0, rpw=0.2)
+_PAIRS, _CONJUNCTIONS = 400, 500  # registers of each view, at size 1
 
 
 def draft_for_table(draft: Draft, questions: Questions, cells: Ints, size: float, rng: np.random.Generator) -> None:
@@ -19,10 +19,10 @@ def draft_for_table(draft: Draft, questions: Questions, cells: Ints, size: float
     scales = questions.of_kind("scale")
     ordered = len(np.unique(columns[scales])) / width
     singles = (
-        (View("values", 1, FINE, T["lin"] * ordered), scales),
-        (View("cuts", 1, YES_NO_MISSING, T["step"] * ordered), questions.of_kind("above")),
+        (View("values", 1, FINE, ordered), scales),
+        (View("cuts", 1, YES_NO_MISSING, ordered / 2, secondary=True), questions.of_kind("above")),
         (
-            View("categories", 1, YES_NO_MISSING, T["cat"] * max(1 - ordered, 0.02), T["pw"]),
+            View("categories", 1, YES_NO_MISSING, max(1 - ordered, 0.02)),
             questions.of_kind("symbol", "class", "absent"),
         ),
     )
@@ -30,15 +30,16 @@ def draft_for_table(draft: Draft, questions: Questions, cells: Ints, size: float
         asked = some(asked, _MOST_SINGLES, rng)
         draft.add(view, asked, columns[asked], emphasis=np.where(kinds[asked] == "above", one_among[asked], 1))
 
-    pairs = some(np.column_stack(np.triu_indices(min(len(scales), 1000), 1)), round(400 * size), rng)
+    pairs = some(np.column_stack(np.triu_indices(min(len(scales), 1000), 1)), round(_PAIRS * size), rng)
     asked = np.sort(rng.permutation(scales)[pairs], axis=1)
-    draft.add(View("pairs of values", 2, COARSE, T["poly"]), asked, columns[asked])
+    draft.add(View("pairs of values", 2, COARSE, 0.1), asked, columns[asked])
 
     shared = np.isin(kinds, ("above", "below", "not"))
-    odds = np.append(np.where(shared, one_among * np.where(kinds == "not", T["neg"], 1), kinds != "scale"), 0)
+    odds = np.append(np.where(shared, one_among * np.where(kinds == "not", 0.5, 1), kinds != "scale"), 0)
     own = np.bincount(columns, minlength=width)
     steps = np.arange(own.max())
     candidates = np.where(steps < own[:, None], columns.searchsorted(np.arange(width))[:, None] + steps, -1)
-    for sites, count in zip((2, 3, 4), T["R"], strict=True):
-        view = View(f"{sites} answers", sites, YES_NO, T["rp"], T["rpw"])
-        add_conjunctions(draft, view, round(count * size), cells, candidates, questions.answers, odds, rng)
+    count = round(_CONJUNCTIONS * size)
+    for sites in (2, 3, 4):
+        view = View(f"{sites} answers", sites, YES_NO, 0.4, evenness=0.2)
+        add_conjunctions(draft, view, count, cells, candidates, questions.answers, odds, rng)

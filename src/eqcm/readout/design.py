@@ -1,5 +1,6 @@
 """The features of a small sample with their prior, and ridge regression on them in kernel form."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from eqcm.readout.operators import Ints, Operators, Singles
 from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 
-T = dict(top=0.5, white=0.1, ntop=20, unit=0.2, seqtop=0)
+_LEADING, _LEADING_SHARE, _EVEN_SHARE, _QUIRK = 20, 0.5, 0.1, 0.2
 
 
 class Fit(NamedTuple):
@@ -40,37 +41,25 @@ class Design:
     variances: Floats
     prior: Floats
     kinds: Ints
-    single: NDArray[np.bool_]  # the features that ask one question
-    mixing: Floats  # (single features, mixtures)
+    mixing: Floats  # (features that ask one question, mixtures)
 
     @classmethod
     def of(cls, operators: Operators, sample: Sample) -> "Design":
         operators, features, means, variances = operators.varying(sample.rows)
-        prior, kinds, single = operators.prior(variances), operators.kind, operators.single
-        mixed = single & np.array([view.name != "cuts" and view.name[-1] != "'" for view in operators.views])[kinds]
-        mixing, parts = np.zeros((single.sum(), 0)), [(features, prior, kinds)]
-        if (operators.layout.structure.tabular or T["seqtop"]) and mixed.any():
-            scales = np.sqrt(prior * mixed)[single]
-            sizes, axes = _principal_axes(features[:, single] * scales)
-            for chosen, power, share in (
-                (sizes[: T["ntop"]], 2, T["top"]),
-                (sizes[: len(sizes) * (3 * len(sizes) < len(sample))], 0, T["white"]),
-            ):
-                mixture = axes[:, : len(chosen)] * scales[:, None] / np.sqrt(chosen)
-                kind = np.full(len(chosen), len(operators.views) + len(parts))
-                parts.append(
-                    (features[:, single] @ mixture, share * chosen**power / max(np.sum(chosen**power), 1e-30), kind)
-                )
+        prior, kinds, single = operators.prior(variances), len(operators.views), operators.single
+        parts, mixing = [(features, prior, operators.kind)], np.zeros((single.sum(), 0))
+        scales = np.sqrt(prior * ~operators.where(lambda view: view.secondary))[single]
+        if operators.layout.structure.tabular and scales.any():
+            plain = features.compress(single, axis=1)
+            for kind, (mixture, expected) in enumerate(_mixtures(plain, scales), start=kinds + 1):
+                parts.append((plain @ mixture.astype(np.float32), expected, np.full(len(expected), kind)))
                 mixing = np.hstack([mixing, mixture])
+        total = 1 + sum(part[1].sum() for part in parts[1:])
         repeated = np.flatnonzero(np.bincount(sample.units, sample.counts) > 1.5)
-        kind = np.full(len(repeated), len(operators.views))
-        total = max(sum(part[1].sum() for part in parts[1:]), 0) + 1
-        parts.append((sample.units[:, None] == repeated, np.full(len(repeated), T["unit"] * total), kind))
-        blocks, priors, all_kinds = zip(*parts, strict=True)
-        columns = np.hstack(blocks, dtype=np.float32)
-        return cls(
-            operators, columns, means, variances, np.hstack(priors) / total, np.hstack(all_kinds), single, mixing
-        )
+        quirks = (sample.units[:, None] == repeated).astype(np.float32)
+        parts.append((quirks, np.full(len(repeated), _QUIRK * total), np.full(len(repeated), kinds)))
+        columns, priors, all_kinds = map(np.hstack, zip(*parts, strict=True))
+        return cls(operators, columns, means, variances, priors / total, all_kinds, mixing)
 
     def relevance(self, size: float) -> Relevance:
         """Start from an index whose variance is `size`."""
@@ -83,7 +72,7 @@ class Design:
         """Fold the mixtures back into the features, and drop the quirks."""
         count = len(self.means)
         weights = by_column[:count].copy()
-        weights[self.single] += self.mixing @ by_column[count : count + self.mixing.shape[1]]
+        weights[self.operators.single] += self.mixing @ by_column[count : count + self.mixing.shape[1]]
         return weights
 
 
@@ -145,6 +134,16 @@ def surprises(inverse: Floats, duals: NDArray[Any], sample: Sample) -> NDArray[A
     for group in sample.groups:
         errors[group] = np.linalg.solve(inverse[group, group], duals[group])
     return errors
+
+
+def _mixtures(features: Singles, scales: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Principal components of unit variance, with a prior: the leading ones by size and, if they are few, all alike."""
+    sizes, axes = _principal_axes(features * scales)
+    axes = axes * scales[:, None] / np.sqrt(sizes)
+    leading = sizes[:_LEADING] ** 2
+    yield axes[:, :_LEADING], _LEADING_SHARE * leading / leading.sum()
+    if 3 * len(sizes) < len(features):
+        yield axes, np.full(len(sizes), _EVEN_SHARE / len(sizes))
 
 
 def _principal_axes(features: Floats) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from eqcm.checks import Floats
 from eqcm.readout.calibration import class_scores
 
 _RATES = np.array([0.002, 0.01, 0.02, 0.04, 0.07, *np.arange(0.1, 0.72, 0.05)])
+_SCEPTICISM = 3  # the prior of the flip rate falls as exp(-3 rate)
 
 
 def true_chances(index: Floats) -> Floats:
@@ -40,17 +41,25 @@ def log_loss(index: Floats, totals: Floats, rate: float) -> tuple[float, Floats,
     return -float(np.vdot(totals, np.log(seen))), slope[:, -index.shape[1] :], float(rate_slope)
 
 
-def fit_link(held_out: Floats, totals: Floats) -> tuple[float, Floats]:
-    """The scale and the offsets that turn an out-of-fold index of about unit size into log odds of the true class."""
-    outputs = held_out.shape[1]
+def fit_link(held_out: Floats, totals: Floats, guess: Floats, doubt: float) -> tuple[Floats, Floats]:
+    """The scales and the offsets that turn out-of-fold indices into log odds of the true class.
+
+    `held_out` has the shape (indices, inputs, outputs). The scales, which cannot be negative, are believed to be
+    within `doubt` of `guess`, and the offsets to be near those that keep the guess's mean.
+    """
+    count, _, outputs = held_out.shape
+    means = held_out.mean(axis=1)
+    centred, start = held_out - means[:, None], np.concatenate([[0.1], guess, guess @ means])
+    firmness = np.repeat([0, doubt**-2, min(1, doubt**-2)], [1, count, outputs])
 
     def loss(point: Floats) -> tuple[float, Floats]:
-        rate, scale, offsets = point[0], point[1], point[2:]
-        value, slope, rate_slope = log_loss(scale * held_out + offsets, totals, rate)
-        slopes = np.append(np.vdot(slope, held_out), slope.sum(axis=0)) + 0.04 * point[1:]
-        return value + 3 * rate + 0.02 * point[1:] @ point[1:], np.append(rate_slope + 3, slopes)
+        rate, scales, offsets = np.split(point, [1, 1 + count])
+        value, slope, rate_slope = log_loss(np.tensordot(scales, centred, 1) + offsets, totals, rate[0])
+        slopes = np.concatenate([[rate_slope + _SCEPTICISM], np.tensordot(centred, slope, 2), slope.sum(axis=0)])
+        pull = firmness * (point - start)
+        return value + _SCEPTICISM * rate[0] + pull @ (point - start) / 2, slopes + pull
 
-    bounds = [(0.001, 0.8 - 0.8 / totals.shape[1]), (0.05, None), *[(None, None)] * outputs]
-    start = np.append([0.1, 1], np.zeros(outputs))
+    bounds = [(0.001, 0.8 - 0.8 / totals.shape[1]), *[(0.05 * g, None) for g in guess], *[(None, None)] * outputs]
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 20}).x
-    return float(best[1]), best[2:]
+    scales, offsets = np.split(best[1:], [count])
+    return scales, offsets - scales @ means

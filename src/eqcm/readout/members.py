@@ -12,7 +12,9 @@ from eqcm.readout.design import Design, Fit, Kernel, surprises
 from eqcm.readout.operators import Singles
 from eqcm.readout.sample import Sample
 
-T = dict(git=6, gamp=0.5, floor=0.02, it=6, fin=2, amp=12, mc=2, t0=0.08, damp=0.7, tmin=0.005, med=0.3)
+_ROUNDS, _SETTLING = 6, 2  # of learning the prior, and then of propagation alone
+_INDEX_VARIANCE = 12  # expected of the log odds between two classes
+_FIRST_PRECISION, _LEAST_PRECISION, _DAMPING = 0.08, 0.005, 0.7
 
 
 class Gains(NamedTuple):
@@ -25,14 +27,14 @@ class Gains(NamedTuple):
 def least_squares(design: Design, sample: Sample) -> tuple[Fit, float]:
     """Ridge on the standardised targets, best where labels are sound. Also return its typical penalty."""
     targets, noise = sample.deviations / sample.spread, 0.5
-    kernel = Kernel(design, design.relevance(T["gamp"]), 1.0)
-    for remaining in range(T["git"], -1, -1):
+    kernel = Kernel(design, design.relevance(0.5), 1.0)
+    for remaining in range(_ROUNDS, -1, -1):
         inverse = kernel.inverse(noise / sample.counts)
         duals = inverse @ targets
         if remaining:
             kernel.adapt(duals, sample.outputs * inverse)
             slack = np.mean(duals**2, axis=1) @ (1 / sample.counts) / (inverse.diagonal() @ (1 / sample.counts))
-            noise = max(noise * slack, T["floor"] if sample.classes > 1 else 1e-3)
+            noise = max(noise * slack, 0.02 if sample.classes > 1 else 1e-3)
     penalty = noise / kernel.relevance.variances.mean()
     return kernel.fit(duals, targets - surprises(inverse, duals, sample), inverse, sample)[0], float(penalty)
 
@@ -43,10 +45,10 @@ def doubting(design: Design, sample: Sample) -> tuple[Fit, Gains]:
     Expectation propagation (Minka 2001) replaces each label by a target and a precision for ridge. A label that the
     other rows firmly contradict gets hardly any.
     """
-    kernel = Kernel(design, design.relevance(T["amp"] * (T["mc"] if sample.outputs > 1 else 1)), 4.0)
-    precisions = T["t0"] * np.repeat(sample.counts[:, None], sample.outputs, axis=1)
+    kernel = Kernel(design, design.relevance(_INDEX_VARIANCE * min(sample.outputs, 2)), 4.0)
+    precisions = _FIRST_PRECISION * np.repeat(sample.counts[:, None], sample.outputs, axis=1)
     pulls = 4 * precisions * sample.deviations
-    for remaining in range(T["it"] + T["fin"], -1, -1):
+    for remaining in range(_ROUNDS + _SETTLING, -1, -1):
         targets, inverses = pulls / precisions, np.zeros_like(kernel.gram)
         duals, diagonals, errors = np.empty((3, *targets.shape))
         for output in range(sample.outputs):
@@ -58,9 +60,9 @@ def doubting(design: Design, sample: Sample) -> tuple[Fit, Gains]:
         variances = np.maximum(1 / diagonals - 1 / precisions, 1e-6)
         if remaining:
             new_precisions, new_pulls = _matched(targets - duals / diagonals, variances, sample)
-            precisions += T["damp"] * (new_precisions - precisions)
-            pulls += T["damp"] * (new_pulls - pulls)
-        if remaining > T["fin"]:
+            precisions += _DAMPING * (new_precisions - precisions)
+            pulls += _DAMPING * (new_pulls - pulls)
+        if remaining > _SETTLING:
             kernel.adapt(duals, inverses)
     fit, influence = kernel.fit(duals, targets - errors, inverses / sample.outputs, sample)
     count = len(design.means)
@@ -79,7 +81,7 @@ def _matched(means: Floats, variances: Floats, sample: Sample) -> tuple[Floats, 
     odds /= odds.sum(axis=1, keepdims=True)
     shift = odds @ nodes
     narrowing = np.maximum(odds @ nodes**2 - shift**2, 0.1)
-    precisions = np.maximum((1 / narrowing - 1) / variances, T["tmin"] * np.minimum(sample.counts, 1)[:, None])
+    precisions = np.maximum((1 / narrowing - 1) / variances, _LEAST_PRECISION * np.minimum(sample.counts, 1)[:, None])
     return precisions, (means + deviations * shift) * precisions + shift / deviations
 
 
@@ -101,7 +103,7 @@ def correlating(design: Design, sample: Sample, chosen: NDArray[np.bool_], gains
     wrong and the classes form clusters.
     """
     variances, counts = design.variances[chosen], sample.counts[:, None]
-    scales = np.exp(trust * gains.overall[chosen]) / (variances + T["med"] * np.median(variances))
+    scales = np.exp(trust * gains.overall[chosen]) / (variances + 0.15 * np.median(variances))
     features = design.columns[:, : len(chosen)].compress(chosen, axis=1)
     unaided = features * scales.astype(np.float32)
     if trust:

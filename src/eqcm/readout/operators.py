@@ -5,6 +5,7 @@ to the sum of Pauli strings that best detects its answers together, and, where z
 responds most in some other way. What these can detect depends on the machine.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,8 @@ from eqcm.layout import StructuredLayout, View
 Ints = NDArray[np.intp]
 Singles = NDArray[np.float32]
 _CONSTANT = 1e-9  # a feature that varies less holds only rounding error
-T = dict(faint=1e-5, own=0.3)
+_FAINT = 1e-5  # a response with less variance than this is not worth amplifying
+_OTHER_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +38,10 @@ class Operators:
         structure, views, weights, blocks = layout.structure, [], [], []
         for number, (view, members) in enumerate(zip(structure.views, structure.members, strict=True)):
             z, seen = layout.patterns[members, : view.sites], values[members]
-            penalty = (T["faint"] + shot_error[members] ** 2).sum(axis=0)
+            penalty = (_FAINT + shot_error[members] ** 2).sum(axis=0)
             for response, share in _responses(view, z, seen):
                 weights.append(np.linalg.solve(seen.T @ seen + np.diag(penalty), seen.T @ response))
-                views.append(view._replace(share=share * view.share, name=view.name + "'" * (share != 1)))
+                views.append(view._replace(share=share * view.share, secondary=view.secondary or share < 1))
                 blocks.append(np.flatnonzero(structure.view == number))
         kind, every = np.repeat(np.arange(len(views)), list(map(len, blocks))), np.concatenate(blocks)
         order = np.argsort(every, kind="stable")
@@ -48,7 +50,11 @@ class Operators:
     @property
     def single(self) -> NDArray[np.bool_]:
         """Which features ask one question."""
-        return np.array([view.sites == 1 for view in self.views])[self.kind]
+        return self.where(lambda view: view.sites == 1)
+
+    def where(self, test: Callable[[View], bool]) -> NDArray[np.bool_]:
+        """Which features belong to a view that passes `test`."""
+        return np.array(list(map(test, self.views)), bool)[self.kind]
 
     def only(self, kept: NDArray[np.bool_] | Ints) -> "Operators":
         return replace(self, blocks=self.blocks[kept], kind=self.kind[kept])
@@ -89,4 +95,4 @@ def _responses(view: View, z: Floats, values: Floats) -> list[tuple[Floats, floa
     plain = np.column_stack([np.ones(len(z)), z, together])
     rest = values - plain @ np.linalg.lstsq(plain, values)[0]
     left, sizes, _ = np.linalg.svd(rest, full_matrices=False)
-    return [(together, 1.0)] + [(left[:, 0] * np.sqrt(len(z) / 3), T["own"])] * int(sizes[0] > 1e-4 and T["own"] > 0)
+    return [(together, 1.0)] + [(left[:, 0] * np.sqrt(len(z) / 3), _OTHER_SHARE)] * int(sizes[0] > 1e-4)

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 from eqcm.checks import Floats
 from eqcm.readout.operators import Ints, Singles
 
-T = dict(sg=1.5, sv=1.9, sp=1.0, sq=0.7, sf=0.7, near=0.25, infl=1.0)
+_WHOLE, _VIEW, _PLACE, _NEIGHBOURS, _QUESTION, _OWN = 1.5, 1.9, 1.0, 0.25, 0.7, 0.7  # the effects' spreads
 _REACH = 3.0  # 1 gives steps that can never overshoot, and converges slowly
 
 
@@ -35,14 +35,14 @@ class Relevance:
         self.variances = variances
         own = np.arange(len(kinds))[:, None]
         levels = [
-            (0 * own, T["sg"]),
-            (own, T["sf"]),
-            (questions, T["sq"]),
-            (places, T["sp"]),
-            (kinds[:, None], T["sv"]),
+            (0 * own, _WHOLE),
+            (own, _OWN),
+            (questions, _QUESTION),
+            (places, _PLACE),
+            (kinds[:, None], _VIEW),
         ]
         if ordered:
-            levels += [(np.where(places < 0, -1, (places + shift) // 4), T["near"]) for shift in (0, 2)]
+            levels += [(np.where(places < 0, -1, (places + shift) // 4), _NEIGHBOURS) for shift in (0, 2)]
         self.factors = [_factor(*pair) for pair in levels if (pair[0] >= 0).any()]
 
     def update(self, used: Floats, allowed: Floats) -> None:
@@ -68,7 +68,7 @@ class Relevance:
         priors = np.concatenate([np.full(len(f.effects), f.spread**-2, np.float32) for f in self.factors])
         pushes = loads @ slopes.T
         pushes /= (priors + np.einsum("ij,ij->i", pushes, pushes))[:, None]
-        return np.ascontiguousarray((loads.T @ pushes).T) * np.float32(T["infl"])
+        return np.ascontiguousarray((loads.T @ pushes).T)
 
 
 def _factor(levels: Ints, spread: float) -> _Factor:

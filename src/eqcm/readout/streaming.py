@@ -19,7 +19,8 @@ from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 
 _BATCH, _SCOUTED, _CHUNK = 16_000, 4000, 2000
-T = dict(most=2000, rounds=2, iters=15, amp=30)
+_MOST_FEATURES, _ROUNDS, _STEPS = 2000, 2, 15
+_INDEX_VARIANCE = 30  # expected of the log odds
 
 
 class _Loss:
@@ -66,7 +67,7 @@ def streamed(operators: Operators, sample: Sample) -> tuple[Operators, Floats, F
             batch = sample.part(slice(start, end))
             features = _features(operators, means, batch)
             if start == 0:
-                weights, precision, prior = _learn_prior(operators, prior, features, batch, loss, T["rounds"])
+                weights, precision, prior = _learn_prior(operators, prior, features, batch, loss, _ROUNDS)
             else:
                 held_out[start:end] = index = _times(features, weights)
                 updated = precision + _information(features, loss.curvature(index, batch))
@@ -86,17 +87,17 @@ def _features(operators: Operators, means: Floats, batch: Sample) -> Singles:
 def _scout(operators: Operators, sample: Sample, loss: _Loss) -> tuple[Operators, Floats, Floats]:
     """Keep the features that promise most on a few rows, with their means and prior."""
     operators, features, means, variances = operators.varying(sample.rows)
-    prior = operators.prior(variances) * (T["amp"] if sample.classes > 1 else 1)
+    prior = operators.prior(variances) * (_INDEX_VARIANCE if sample.classes > 1 else 1)
     # What a plain fit on single questions leaves unexplained shows which combinations are worth their place.
     single = np.flatnonzero(operators.single)
-    single = np.sort(single[np.argsort(-(prior * variances)[single], kind="stable")[: T["most"] // 2]])
+    single = np.sort(single[np.argsort(-(prior * variances)[single], kind="stable")[: _MOST_FEATURES // 2]])
     plain = np.column_stack([features.take(single, axis=1), np.ones(len(sample), np.float32)])
     weights, _, _ = _learn_prior(operators.only(single), prior[single], plain, sample, loss, 0)
     merit = prior * variances
     for residuals in (sample.deviations, loss(_times(plain, weights), sample)[1]):
         signal = np.mean(_times(features.T, residuals) ** 2, axis=1) / (np.mean(residuals**2) * len(sample) + 1e-300)
         merit += prior * signal
-    best = np.sort(np.argsort(-merit, kind="stable")[: T["most"]])
+    best = np.sort(np.argsort(-merit, kind="stable")[:_MOST_FEATURES])
     return operators.only(best), means[best], prior[best]
 
 
@@ -141,7 +142,7 @@ def _descend(
         gradient = solve_triangular(root, _times(features.T, slope) + pull, lower=True, check_finite=False)
         return value + np.vdot(weights - centre, pull) / 2, gradient.ravel()
 
-    options = {"maxiter": T["iters"], "ftol": 1e-4}
+    options = {"maxiter": _STEPS, "ftol": 1e-4}
     return moved(minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options).x)
 
 

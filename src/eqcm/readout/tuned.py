@@ -14,7 +14,9 @@ from eqcm.readout.sample import Sample
 from eqcm.readout.streaming import streamed
 
 _MOST_IN_KERNEL_FORM = 2500  # for one output; the cost is the cube of this, times the outputs
-T = dict(temp=10, odds=(1, 2, 0.7, 1.5, 0.7))
+_DOUBT = 0.3  # how far the labels may move a member's share
+_ODDS = np.array([1, 2, 0.7, 1.5, 0.7])  # of the members, before their losses are known
+_TEMPERATURE = 8.0  # the difference in log loss that makes a member e times less likely
 
 
 def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | None) -> Readout:
@@ -46,20 +48,23 @@ def _in_kernel_form(operators: Operators, sample: Sample) -> tuple[Operators, Fl
 
 
 def _averaged(design: Design, sample: Sample, ridge: Fit) -> Fit:
-    """Average the members' log odds, each by how well it predicts held-out labels."""
-    views, kind = design.operators.views, design.operators.kind
-    tabular = design.operators.layout.structure.tabular
-    literal = np.array([tabular or "symbol" in view.name for view in views])[kind]
-    simple = np.array([view.sites == 1 or view.name == "2 symbols" for view in views])[kind]
+    """Weigh the members by how well each predicts held-out labels, then let them adjust to one another."""
+    operators, totals = design.operators, sample.totals
+    literal = operators.where(lambda view: view.literal)
+    simple = operators.single | (literal & operators.where(lambda view: view.sites == 2))
     doubting, gains = members.doubting(design, sample)
     fits = [ridge, doubting]
     for chosen, trust in ((literal, 0.0), (simple, 0.5), (np.ones_like(simple), 1.0)):
         fits.append(members.correlating(design, sample, chosen if chosen.any() else ~chosen, gains, trust))
-    fits = [fit.linked(*flips.fit_link(fit.held_out, sample.totals)) for fit in fits]
-    T["last"] = fits
-    losses = np.array([flips.fit_rate(flips.true_chances(fit.held_out), sample.totals)[1] for fit in fits])
-    odds = np.array(T["odds"]) * np.exp((losses.min() - losses) / T["temp"])
-    return Fit(*(np.average(part, axis=0, weights=odds) for part in zip(*fits, strict=True)))
+    fits = [_stacked([fit], totals, np.ones(1), 5.0) for fit in fits]
+    losses = np.array([flips.fit_rate(flips.true_chances(fit.held_out), totals)[1] for fit in fits])
+    shares = _ODDS * np.exp((losses.min() - losses) / _TEMPERATURE)
+    return _stacked(fits, totals, shares / shares.sum(), _DOUBT)
+
+
+def _stacked(fits: list[Fit], totals: Floats, guess: Floats, doubt: float) -> Fit:
+    scales, offsets = flips.fit_link(np.array([fit.held_out for fit in fits]), totals, guess, doubt)
+    return Fit(*(np.tensordot(scales, part, 1) for part in zip(*fits, strict=True))).linked(1.0, offsets)
 
 
 def _constant(sample: Sample) -> Fit:
