@@ -67,7 +67,7 @@ def test_a_label_that_occurs_once_is_the_most_doubtful():
     [
         ({"y": [0, 1]}, "each of the 20 rows"),
         ({"y": ["a"] * 20}, "only the class 'a'"),
-        ({"y": ["a", None] * 10}, "none missing"),
+        ({"y": ["a", None] * 10}, "y is missing in row 1"),
         ({"groups": [0, 1] * 10}, "5 folds need"),
         ({"folds": 1}, "folds"),
         ({"model": EQCMRegressor()}, "EQCMClassifier"),

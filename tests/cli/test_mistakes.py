@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from eqcm import evaluate, load, presets
+from eqcm import EQCMClassifier, audit, evaluate, load, presets
 from eqcm.cli.app import app
 from eqcm.tables import Roles, read_labelled
 
@@ -148,3 +148,27 @@ def test_the_commonest_class_never_scores_below_its_share():
         presets.ising(), [f"{k:06b}".replace("0", "a") for k in range(60)], labels, groups=groups, folds=4, baselines=[]
     )
     assert result.metrics["commonest class"]["accuracy"].value == pytest.approx(0.5)
+
+
+def test_a_partition_follows_the_letter_case_of_the_data():
+    run("fit sites.csv --label kind --partition ag --tau 1 -o m")
+    assert load("m").encoder.symbols == "AG"
+    with pytest.raises(ValueError, match="None of the symbols 'XY' occurs"):
+        run("fit sites.csv --label kind --partition xy -o m")
+
+
+def test_a_boolean_column_of_a_model_from_python_is_read_from_csv():
+    X = FINDINGS.drop(columns="label").assign(smoker=FINDINGS.smoker == "yes")
+    (model := EQCMClassifier().fit(X, FINDINGS.label)).save("m")
+    found = pd.read_csv(io.StringIO(run("predict m " + write("new.csv", X))))
+    np.testing.assert_allclose(found["index"], model.decision_function(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+@pytest.mark.parametrize("name", ["y", "groups"])
+@pytest.mark.parametrize("function", [evaluate, audit])
+def test_a_missing_label_or_group_is_named(function, name, gap):
+    given = {"y": ["a", "b"] * 30, "groups": list("abcdef") * 10}
+    given[name][7] = gap
+    with pytest.raises(ValueError, match=f"{name} is missing in row 7"):
+        function(model=presets.ising(), X=DNA, **given)

@@ -7,14 +7,14 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
+from sklearn.utils.multiclass import check_classification_targets
 
 from eqcm import checks
-from eqcm.analysis.folds import Codes, Split, assign_folds, codes_of, splits_of
+from eqcm.analysis.folds import Codes, Split, assign_folds, codes_of, one_for_each, splits_of
 from eqcm.checks import Floats
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators import EQCMClassifier
-from eqcm.estimators.classifier import _distinct_labels
 from eqcm.progress import progress
 
 _FEW_ROWS = 2_000  # beyond this, another shuffle of the folds changes little
@@ -27,7 +27,7 @@ class Conflict(NamedTuple):
     counts: dict[Any, int]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Audit:
     """`probabilities`, of shape (rows, classes), are what each row's label would be guessed to be, were it hidden."""
 
@@ -35,6 +35,10 @@ class Audit:
     labels: NDArray[Any]
     probabilities: Floats
     conflicts: tuple[Conflict, ...]
+
+    def __repr__(self) -> str:
+        doubted = (self.suggested != self.labels).sum()
+        return f"<Audit of {len(self.labels)} rows: {doubted} have a likelier label, {len(self.conflicts)} conflicts>"
 
     @property
     def doubt(self) -> Floats:
@@ -73,11 +77,10 @@ def audit(
     if not isinstance(model, EQCMClassifier):
         raise ValueError(f"model must be an EQCMClassifier; got a {type(model).__name__}.")
     inputs = read_inputs(X)
-    labels, members = np.asarray(y), None if groups is None else np.asarray(groups)
-    for name, given in (("y", labels), ("groups", members)):
-        if given is not None and given.shape != (len(inputs),):
-            raise ValueError(f"{name} must have one entry for each of the {len(inputs)} rows; got shape {given.shape}.")
-    classes = _distinct_labels(labels)
+    labels = one_for_each("y", y, len(inputs))
+    members = None if groups is None else one_for_each("groups", groups, len(inputs))
+    check_classification_targets(labels)
+    classes = np.unique(labels)
     if len(classes) < 2:
         raise ValueError(f"y holds only the class {classes.tolist()[0]!r}. Add rows of a second class.")
     folds, seed = checks.integer("folds", folds, at_least=2), checks.integer("seed", seed)

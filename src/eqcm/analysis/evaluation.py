@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from sklearn.base import clone, is_classifier
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
 from eqcm import checks
 from eqcm.analysis.baselines import BASELINES, Guess
 from eqcm.analysis.contest import Round, Rows, answer, places_among, play, rivals, with_commonest
 from eqcm.analysis.findings import Evaluation, findings
-from eqcm.analysis.folds import Codes, assign_folds, fold_units, splits_of, without_relatives
+from eqcm.analysis.folds import Codes, assign_folds, fold_units, one_for_each, splits_of, without_relatives
 from eqcm.analysis.settings import combinations
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
+from eqcm.estimators import EQCMClassifier
 from eqcm.progress import progress
 
 MOST_CLASSES = 100
@@ -59,8 +60,9 @@ def evaluate(
     n_jobs : int
         Folds run at once, on joblib's current back end.
     """
-    labels = _labels(model, y, groups)
+    _require_classifier(model)
     inputs = read_inputs(X)
+    labels = one_for_each("y", y, len(inputs))
     rows = _rows(inputs, labels, _ordered(np.unique(labels), positive), groups, similar)
     folds = checks.integer("folds", folds, at_least=2)
     repeats = 1 + (len(labels) <= 5_000) + (len(labels) <= 2_000) if repeats is None else repeats
@@ -111,12 +113,13 @@ def evaluate_fitted(
     `train` is the `(X, y)` that it was fitted on. With it, the rivals are fitted there too and scored here, and
     inputs that are in both sets are counted. `groups` and `similar` widen the intervals; the rest is as in `evaluate`.
     """
+    _require_classifier(model)
     check_is_fitted(model)
     classes = _ordered(model.classes_, positive)
-    rows = _rows(read_inputs(X, model.schema_), _labels(model, y, groups), classes, groups, similar)
+    rows = _rows(read_inputs(X, model.schema_), y, classes, groups, similar)
     result, overlap = answer(model, X, classes), None
     if train is not None:
-        seen = _rows(read_inputs(train[0], model.schema_), _labels(model, train[1], None), classes, None, None)
+        seen = _rows(read_inputs(train[0], model.schema_), train[1], classes, None, None)
         others = rivals(model, seen, rows.inputs, _baselines(baselines, len(seen.truth)), seed)
         result = replace(result, guesses=result.guesses | others)
         overlap = int(np.isin(rows.inputs.fingerprints(), seen.inputs.fingerprints()).sum())
@@ -124,11 +127,9 @@ def evaluate_fitted(
     return replace(findings(model, rows, np.zeros((1, len(rows.truth)), np.intp), [result], seed), overlap=overlap)
 
 
-def _labels(model: Any, y: Any, groups: Any) -> NDArray[Any]:
-    if not (hasattr(model, "deliberate") and is_classifier(model)):
+def _require_classifier(model: Any) -> None:
+    if not isinstance(model, EQCMClassifier):
         raise ValueError(f"model must be an EQCMClassifier; got {type(model).__name__}.")
-    check_consistent_length(y, groups)
-    return column_or_1d(y)
 
 
 def _ordered(classes: NDArray[Any], positive: Any) -> NDArray[Any]:
@@ -139,9 +140,9 @@ def _ordered(classes: NDArray[Any], positive: Any) -> NDArray[Any]:
     return classes[::-1] if positive == classes[0] else classes
 
 
-def _rows(inputs: Inputs, labels: NDArray[Any], classes: NDArray[Any], groups: Any, similar: float | None) -> Rows:
-    if len(inputs) != len(labels):
-        raise ValueError(f"X has {len(inputs)} rows but y has {len(labels)}. Give one label for each row.")
+def _rows(inputs: Inputs, y: Any, classes: NDArray[Any], groups: Any, similar: float | None) -> Rows:
+    labels = one_for_each("y", y, len(inputs))
+    groups = None if groups is None else one_for_each("groups", groups, len(inputs))
     if unknown := set(labels.tolist()) - set(classes.tolist()):
         raise ValueError(f"y holds {min(unknown)!r}, but the model knows only {classes.tolist()}. Relabel those rows.")
     return Rows(inputs, places_among(classes, labels), *fold_units(inputs, groups, similar), classes)
@@ -150,7 +151,7 @@ def _rows(inputs: Inputs, labels: NDArray[Any], classes: NDArray[Any], groups: A
 def _baselines(names: Sequence[str] | None, rows: int) -> list[str]:
     if names is None:
         return [name for name, baseline in BASELINES.items() if rows <= baseline.most_rows]
-    return [checks.choice("A baseline", name, BASELINES) for name in dict.fromkeys(names)]
+    return [checks.choice("A baseline", name, BASELINES) for name in dict.fromkeys(np.atleast_1d(names).tolist())]
 
 
 def _joined(parts: list[tuple[Codes, Round]]) -> Round:

@@ -43,6 +43,11 @@ class Evaluation:
     withheld: float = 0.0  # the share of training rows left out because another group has their input in the test fold
     overlap: int | None = None  # outside rows whose input was trained on, if that is known
 
+    def __str__(self) -> str:
+        scores = {name: own[self.compared_by] for name, own in self.metrics.items()}
+        lines = (f"{name:<20} {e.value:6.1%} ({e.low:.1%} to {e.high:.1%})" for name, e in scores.items())
+        return "\n".join([f"{'':<20} {self.compared_by.replace('_', ' ')} (95% interval)", *lines])
+
     @property
     def cross_validated(self) -> bool:
         return bool(self.folds.any())

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -22,6 +23,17 @@ _COMPARED_AT_ONCE = 4_000_000
 
 def codes_of(values: Any) -> Codes:
     return np.unique(values, return_inverse=True)[1]
+
+
+def one_for_each(name: str, values: Any, rows: int) -> NDArray[Any]:
+    """The labels or groups of the rows, of which none may be missing."""
+    array = np.asarray(values)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"{name} must have one entry for each of the {rows} rows; got shape {array.shape}.")
+    # NumPy spells a NaN among strings "nan", so look at the objects as they were given.
+    if len(missing := np.flatnonzero(pd.isna(np.asarray(values, dtype=object)))):
+        raise ValueError(f"{name} is missing in row {missing[0]}. Fill it in, or leave the row out.")
+    return array.ravel()
 
 
 def fold_units(inputs: Inputs, groups: Any = None, similar: float | None = None) -> tuple[Codes, Codes]:

@@ -6,6 +6,7 @@ import importlib
 import logging
 import pkgutil
 import sys
+import warnings
 
 import typer
 
@@ -37,6 +38,7 @@ def main() -> None:
     messages = logging.getLogger("eqcm")
     messages.setLevel(logging.INFO)
     messages.addHandler(logging.StreamHandler())
+    warnings.formatwarning = lambda message, *_, **__: f"{message}\n"  # without the line of our source
     try:
         app()  # ends quietly on a closed pipe and on Ctrl-C
     except OSError as error:

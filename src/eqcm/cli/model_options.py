@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eqcm.cli.options import option
+
+if TYPE_CHECKING:
+    from eqcm.tables import Labelled
 
 Threshold = Annotated[float | None, option("P", "Predict the positive class above this probability.  [default: 0.5]")]
 TargetPrecision = Annotated[
@@ -75,7 +78,7 @@ class ModelOptions:
     backend: Annotated[str | None, option("NAME", "Run the circuit on a fake IBM device, such as fake_torino.")] = None
     seed: Annotated[int, option("N", "Seeds the folds, the GOE and the shots.  [default: 0]")] = 0
 
-    def model(self, labels: Any, run: RunOptions, *, regression: bool = False) -> Any:
+    def model(self, rows: "Labelled", run: RunOptions, *, regression: bool = False) -> Any:
         """The unfitted model that the options describe."""
         from eqcm.workflows.models import build_model
 
@@ -83,7 +86,7 @@ class ModelOptions:
         if weights not in (None, "balanced"):
             weights = assignments(weights.split(","), "--class-weight", "balanced, or CLASS=WEIGHT for each class")
         model = build_model(
-            labels,
+            rows,
             self.preset,
             self._settings(),
             partition=self.partition,

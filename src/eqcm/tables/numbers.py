@@ -60,6 +60,8 @@ def read_numbers(table: Table, name: str, remedy: str = "Correct the cell, or em
     encoded = table.column(name).dictionary_encode()  # each distinct cell is parsed once
     cells, rows = encoded.dictionary, encoded.indices
     cells = pc.if_else(is_missing(cells), None, cells)
+    for word, digit in (("true", "1"), ("false", "0")):  # a column that was Boolean in training
+        cells = pc.if_else(pc.equal(pc.utf8_lower(cells), word), digit, cells)
     fits = {mark: is_number(cells, mark) for mark in ".,"}
     mark = max(".,", key=lambda mark: (fits[mark].true_count, mark == table.decimal))
     neither = pc.invert(pc.or_(*fits.values()))

@@ -9,6 +9,7 @@ from eqcm import checks
 from eqcm.analysis.settings import configured
 from eqcm.encoding import FrequencyBins, Partition
 from eqcm.estimators import EQCMClassifier, EQCMRegressor, presets
+from eqcm.tables import Labelled, Schema
 from eqcm.workflows.fitting import chosen_positive
 from eqcm.workflows.saved import class_named
 
@@ -16,7 +17,7 @@ PRESETS = ("panel", "ising", "goe")
 
 
 def build_model(
-    labels: Any,
+    rows: Labelled,
     preset: str = "panel",
     settings: Mapping[str, Any] | None = None,
     *,
@@ -29,6 +30,7 @@ def build_model(
     seed: int = 0,
 ) -> Any:
     """A preset with its settings changed. `threshold` and the frequency bins refer to the class `positive`."""
+    labels = rows.labels
     checks.choice("--preset", preset, PRESETS)
     checks.integer("--seed", seed)
     model: Any = {"panel": EQCMClassifier(), "ising": presets.ising(), "goe": presets.goe(seed=seed)}[preset]
@@ -49,7 +51,21 @@ def build_model(
         model.encoder = Partition(partition)
     if frequency_bins:
         model.encoder = FrequencyBins(reference=positive, pooled=positive is None)
-    return configured(model, {"random_state": seed, **(settings or {})})
+    model = configured(model, {"random_state": seed, **(settings or {})})
+    if isinstance(model.encoder, Partition) and isinstance(model.encoder.symbols, str) and rows.schema.symbols:
+        model.encoder.symbols = _as_read(model.encoder.symbols, rows.schema)
+    return model
+
+
+def _as_read(symbols: str, schema: Schema) -> str:
+    """A partition's symbols in the letter case that the sequences are read in."""
+    symbols = {"upper": symbols.upper(), "lower": symbols.lower()}.get(schema.case or "", symbols)
+    if not set(symbols) & set(schema.symbols):
+        raise ValueError(
+            f"None of the symbols {symbols!r} occurs in the sequences, which are written with {schema.symbols[:40]!r}. "
+            "List some of those with --partition."
+        )
+    return symbols
 
 
 def threshold_for(threshold: float, sign: int) -> float:

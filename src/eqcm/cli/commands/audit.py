@@ -45,7 +45,7 @@ def audit(
     from eqcm.workflows.auditing import audit_table, ranked_rows
     from eqcm.workflows.pictures import require_picture, save_audit
 
-    model = machine.model(rows.labels, replace(run, jobs=None))  # the cores go to the folds
+    model = machine.model(rows, replace(run, jobs=None))  # the cores go to the folds
     if plot is not None:
         require_picture(plot, rows.sources)
     with run.workers():

@@ -48,7 +48,7 @@ def evaluate(
     options: dict[str, Any] = {"similar": similar, "baselines": baseline, "seed": machine.seed}
     if saved is None:
         rows = reading.read(data)
-        model = machine.model(rows.labels, replace(run, jobs=None))  # the cores go to the folds
+        model = machine.model(rows, replace(run, jobs=None))  # the cores go to the folds
         grid = {name: v if isinstance(v, list) else [v] for name, v in assignments(search or [], "--search").items()}
         options |= {"folds": 5 if folds is None else folds, "repeats": repeats, "search": grid}
         options |= {"n_jobs": -1 if run.scheduler else thread_count(run.jobs)}

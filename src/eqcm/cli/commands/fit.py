@@ -31,6 +31,6 @@ def fit(
 
     from eqcm.workflows.fitting import fit_table
 
-    model = machine.model(rows.labels, run, regression=regression)
+    model = machine.model(rows, run, regression=regression)
     with run.workers():
         fit_table(rows, model, positive=machine.positive, output=output)
