@@ -4,10 +4,10 @@ The data are the Wisconsin Diagnostic Breast Cancer set (Wolberg, Street and Man
 """
 
 from sklearn.datasets import load_breast_cancer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 from eqcm import EQCMClassifier, explain
 
@@ -16,12 +16,12 @@ findings, diagnoses = data.data.filter(like="worst"), data.target_names[data.tar
 train, test, labels, truth = train_test_split(findings, diagnoses, train_size=200, stratify=diagnoses, random_state=0)
 
 model = EQCMClassifier(target_precision=0.98).fit(train, labels)
-tuned = GridSearchCV(LogisticRegression(), {"C": [0.01, 0.1, 1, 10]}, cv=3)
+tuned = GridSearchCV(LinearSVC(), {"C": [0.001, 0.01, 0.1, 1]}, cv=3)
 baseline = make_pipeline(StandardScaler(), tuned).fit(train, labels)
 
 print(f"Accuracy on {len(test)} tumours, after training on {len(train)}")
 print(f"  EQCM                 {model.score(test, truth):.1%}")
-print(f"  logistic regression  {baseline.score(test, truth):.1%}")
+print(f"  support vectors      {baseline.score(test, truth):.1%}")
 
 verdicts = model.deliberate(test)
 right = (verdicts.labels == truth)[~verdicts.undecided]

@@ -2,10 +2,10 @@
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from eqcm import EQCMClassifier
 
@@ -32,11 +32,11 @@ def runs_of_events(trace):
 (train, labels), (test, truth) = generate(300), generate(1000)
 
 model = EQCMClassifier(class_weight="balanced").fit(train, labels)  # each row is a list of tokens
-tuned = GridSearchCV(LogisticRegression(class_weight="balanced"), {"C": [0.1, 1, 10]}, cv=3, scoring="roc_auc")
+tuned = GridSearchCV(LinearSVC(class_weight="balanced"), {"C": [0.01, 0.1, 1]}, cv=3, scoring="roc_auc")
 baseline = make_pipeline(CountVectorizer(analyzer=runs_of_events), tuned).fit(train, labels)
 
 index = model.decision_function(test)
 print(f"ROC area on {len(test):,} generated traces, after training on {len(train)}")
 print(f"  EQCM                 {roc_auc_score(truth, index):.1%}")
-print(f"  logistic regression  {roc_auc_score(truth, baseline.decision_function(test)):.1%}")
+print(f"  support vectors      {roc_auc_score(truth, baseline.decision_function(test)):.1%}")
 print("The most suspicious trace:", *test[index.argmax()])

@@ -2,9 +2,9 @@
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from eqcm import EQCMClassifier, explain
 
@@ -29,12 +29,12 @@ def by_position(sequence):
 labels = bound ^ (rng.random(len(bound)) < 0.1)
 
 model = EQCMClassifier().fit(train, labels)
-tuned = GridSearchCV(LogisticRegression(), {"C": [0.01, 0.1, 1, 10]}, cv=3)
+tuned = GridSearchCV(LinearSVC(), {"C": [0.001, 0.01, 0.1, 1]}, cv=3)
 baseline = make_pipeline(CountVectorizer(analyzer=by_position), tuned).fit(train, labels)
 
 print("Accuracy on generated DNA, from 200 sequences with a tenth of their labels wrong")
 print(f"  EQCM                 {model.score(test, truth):.1%}")
-print(f"  logistic regression  {baseline.score(test, truth):.1%}")
+print(f"  support vectors      {baseline.score(test, truth):.1%}")
 
 influences = sorted(explain(model, test[:50], label=True).overall("position"), key=lambda found: -found.size)
 print(f"The motif is at {START + 1}-{START + len(MOTIF)}. The model relies most on:")

@@ -33,10 +33,14 @@ class Baseline:
     while_tuning: Mapping[str, Any] = field(default_factory=dict)
 
 
+def _logistic(C: float) -> LogisticRegression:
+    model = LogisticRegression(max_iter=300)
+    # scikit-learn 1.10 deprecates C in favour of its inverse.
+    return model.set_params(alpha=1 / C) if hasattr(model, "alpha") else model.set_params(C=C)
+
+
 BASELINES = {
-    "logistic": Baseline(
-        "logistic regression", partial(LogisticRegression, max_iter=300), "C", (10, 1, 100, 0.1), True
-    ),
+    "logistic": Baseline("logistic regression", _logistic, "C", (10, 1, 100, 0.1), True),
     "bayes": Baseline("naive Bayes", MultinomialNB, "alpha", (1, 0.3, 3, 10)),
     "svm": Baseline("RBF support vectors", SVC, "C", (1, 3, 10, 0.3), True, most_rows=5_000),  # its cost is quadratic
     "forest": Baseline(
