@@ -65,7 +65,10 @@ def joined(tables: list[Table], labels: Table, label: str, named: Sequence[str])
         first = labels.column(name).take(pc.index_in(ids, ids))
         differs = pc.not_equal(pc.utf8_lower(first), pc.utf8_lower(labels.column(name)))
         what = "label" if name == label else repr(name)
-        cause = f"stands earlier with another {what}. Each id must have one, to be matched with {tables[0].names[0]!r}."
+        cause = (
+            f"stands earlier with another {what}. Rows are matched by the ids in column {tables[0].names[0]!r} of "
+            f"{tables[0].source}: give each id one row, or join the two files yourself if they share no ids."
+        )
         labels.refuse_any(differs, key, cause)
     if spare := pc.invert(pc.is_in(ids, everything)).true_count:
         log.warning("%s: %s of its rows match nothing in the data.", labels.source, f"{spare:,}")
