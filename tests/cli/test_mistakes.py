@@ -172,3 +172,9 @@ def test_a_missing_label_or_group_is_named(function, name, gap):
     given[name][7] = gap
     with pytest.raises(ValueError, match=f"{name} is missing in row 7"):
         function(model=presets.ising(), X=DNA, **given)
+
+
+def test_a_genome_is_refused_before_it_is_held(monkeypatch):
+    monkeypatch.setattr("eqcm.tables.sequences.LONGEST_LINE", 10)
+    with pytest.raises(ValueError, match="line 3: this record is longer than the limit"):
+        read_labelled(write("genome.fa", ">a\nACGTACGT\n>b\nACGTAC\nACGTAC\n"))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eqcm.tables.table import Table, quoted, text_table
+from eqcm.tables.text import LONGEST_LINE
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +50,19 @@ def read_fasta(blocks: Iterator[str], source: str) -> Iterator[Table]:
 def _record_lines(blocks: Iterator[str], source: str, starts: deque[int]) -> Iterator[str]:
     """The lines without comments (Pearson's and BLAST's), noting where each record starts."""
     begun = told = False
+    length = 0
     for number, raw in enumerate((line for block in blocks for line in io.StringIO(block)), 1):
         line = raw.strip()
         if not line or line[0] in "#;!":
             continue
         if line[0] == ">":
             starts.append(number)
-            begun = True
+            begun, length = True, 0
+        elif begun and (length := length + len(line)) > LONGEST_LINE:
+            raise ValueError(
+                f"{source}, line {starts[-1]}: this record is longer than the limit of {LONGEST_LINE:,} symbols. "
+                "Cut it into the windows that you want to classify."
+            )
         elif not begun and not told:
             log.warning("%s: skipped the text above the first '>' line: %s.", source, quoted(line))
             told = True
