@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
-from eqcm import EQCMClassifier, EQCMRegressor, QuantumFeatures
+from eqcm import EQCMClassifier, EQCMRegressor, Panel, QuantumFeatures
 from eqcm.encoding import Encoder
 from eqcm.encoding.reading import read_inputs
 from eqcm.layout import Block, Layout, Placements
@@ -35,7 +35,7 @@ class OneQubitPerColumn(Encoder):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [EQCMClassifier, EQCMRegressor])
 def test_scikit_learns_checks_pass(kind):
-    model = kind()
+    model = kind(Panel(size=0.1))  # the default model with fewer registers, which fits several times faster
     results = check_estimator(model, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     assert sum(r["status"] == "passed" for r in results) >= 50

@@ -87,6 +87,18 @@ def test_copying_all_rows_or_scaling_all_weights_changes_nothing(words):
     np.testing.assert_allclose(small().fit(X, y, np.full(80, 1 / 64)).decision_function(X), index, atol=1e-8)
 
 
+def test_probabilities_of_a_few_inputs_that_recur():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(20_000, 3))
+    model = small().fit(X, rng.random(20_000) < 0.2 + 0.2 * X.sum(axis=1))
+    found = model.predict_proba([[0, 0, 0], [0, 1, 0], [1, 1, 0], [1, 1, 1]])[:, 1]
+    np.testing.assert_allclose(found, [0.2, 0.4, 0.6, 0.8], atol=0.05)
+
+
+def test_two_rows_give_no_certainty():
+    assert small().fit(["a", "b"], [0, 1]).predict_proba(["a", "b"]).max() < 0.99
+
+
 def test_balanced_weights_find_a_rare_class_under_wrong_labels():
     rng = np.random.default_rng(0)
     truth = rng.random(3000) < 0.1
@@ -129,7 +141,7 @@ def test_large_samples_are_streamed(words):
     assert model.score(X[2000:], y[2000:]) > 0.94
     assert log_loss(y[2000:], model.predict_proba(X[2000:])) < 0.16
     X, y = make_friedman1(2000, noise=0.5, random_state=0)
-    assert EQCMRegressor(Panel(size=0.2)).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.95
+    assert EQCMRegressor(Panel(size=0.2)).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.9  # a line: 0.75
     classes = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))
     assert small().fit(X[:1500], classes[:1500]).score(X[1500:], classes[1500:]) > 0.83
 

@@ -15,6 +15,7 @@ from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
 from eqcm.encoding.reading import read_inputs
 from eqcm.encoding.shuffling import shuffled
+from eqcm.engines.base import Expectations
 from eqcm.estimators.examples import Examples, units_of
 from eqcm.estimators.storage import Savable
 from eqcm.features import QuantumFeatures
@@ -23,7 +24,7 @@ from eqcm.parameters import NestedParameters
 from eqcm.readout.calibration import class_targets
 from eqcm.readout.operators import Operators
 from eqcm.readout.pooling import linear_index, pooled_features, shot_penalty
-from eqcm.readout.ridge import Problem, fixed_ridge, tuned_ridge
+from eqcm.readout.ridge import Problem, Readout, fixed_ridge, tuned_ridge
 from eqcm.readout.sample import Sample
 from eqcm.readout.tuned import tuned_readout
 
@@ -155,31 +156,44 @@ class EQCM(Savable, NestedParameters):
             )
         return batch.added_to(self.examples_, self.encoder_)
 
-    def _train(self, examples: Examples, targets: Floats, class_weights: Floats | None = None) -> Floats:
-        """Fit the readout, and return the out-of-fold index, or NaN for a row that has none.
-
-        `targets` has a column for each class, with 1 for the row's own, or the one column to regress on.
-        """
-        layout = self.encoder_.encode(examples.inputs)
+    def _train(self, examples: Examples, class_weights: Floats | None = None) -> tuple[Examples, Floats]:
+        """Fit the readout, to numbers if there are no class weights. Return some rows and their out-of-fold index."""
+        rows, reference = examples, shuffled(examples.inputs, examples.weights)
+        if self._is_tuned_panel and examples.recur(reference):
+            rows = examples.apart()
+        layout = self.encoder_.encode(rows.inputs)
         found = self.features_.partial_fit_measure(layout.patterns)
-        _require_room(len(targets.T), len(layout.blocks) * found.values.shape[1], "classes")
         if isinstance(self.alpha, str) and isinstance(layout, StructuredLayout):
-            sample, places = Sample.of(examples.inputs.fingerprints(), examples.units, targets, examples.weights)
-            operators = Operators.of(layout, found.values, found.error * found.sampled)
-            readout = tuned_readout(operators, sample, class_weights)
-            readout = replace(readout, held_out=readout.held_out[places])
+            readout = _tuned(layout, found, rows, class_weights)
         else:
-            weights = examples.weights
-            if class_weights is not None:
-                weights, targets = weights * class_weights[examples.y], class_targets(examples.y, len(class_weights))
-            problem = Problem(_pool(layout, found.values), targets, weights, examples.units)
-            if found.sampled:
-                problem = replace(problem, noise=shot_penalty(layout, found.error, weights))
+            problem = _least_squares(layout, found, rows, class_weights)
             readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
-        self.examples_, self.blocks_ = examples, layout.blocks
-        self.reference_ = shuffled(examples.inputs, examples.weights)
+        self.examples_, self.blocks_, self.reference_ = examples, layout.blocks, reference
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
-        return readout.held_out
+        tested = np.flatnonzero(~np.isnan(readout.held_out[:, 0]))
+        return rows.take(tested), readout.held_out[tested]
+
+    @property
+    def _is_tuned_panel(self) -> bool:
+        return isinstance(self.alpha, str) and isinstance(self.encoder_, Panel)
+
+
+def _tuned(layout: StructuredLayout, found: Expectations, rows: Examples, class_weights: Floats | None) -> Readout:
+    targets = rows.y[:, None]
+    if class_weights is not None:
+        _require_room(len(class_weights), len(layout.blocks) * found.values.shape[1] + len(targets), "classes")
+        targets = targets == np.arange(len(class_weights))
+    sample, places = Sample.of(rows.inputs.fingerprints(), rows.units, targets, rows.weights)
+    readout = tuned_readout(Operators.of(layout, found.values, found.error * found.sampled), sample, class_weights)
+    return replace(readout, held_out=readout.held_out[places])
+
+
+def _least_squares(layout: Layout, found: Expectations, rows: Examples, class_weights: Floats | None) -> Problem:
+    weights, targets = rows.weights, rows.y[:, None]
+    if class_weights is not None:
+        weights, targets = weights * class_weights[rows.y], class_targets(rows.y, len(class_weights))
+    noise = shot_penalty(layout, found.error, weights) if found.sampled else 0.0
+    return Problem(_pool(layout, found.values), targets, weights, rows.units, noise)
 
 
 def _require_room(count: int, width: int, things: str) -> None:

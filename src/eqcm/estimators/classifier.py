@@ -33,18 +33,18 @@ class Verdicts(NamedTuple):
 class EQCMClassifier(ClassifierMixin, EQCM):
     """An Extreme Quantum Cognition Machine: y = sum_k w_k Tr[rho(tau) Q_k], of which only w is learned.
 
-    X is a list of strings, a list of lists of tokens, a 2-D array or a data frame. With two classes,
-    y > 0 means `classes_[1]`. With more, each class has its own index and the largest wins.
+    X is a list of strings, a list of lists of tokens, a 2-D array, a data frame or a stack of images. With two
+    classes, y > 0 means `classes_[1]`. With more, each class has its own index and the largest wins.
 
     Parameters
     ----------
     encoder : Panel, Partition or FrequencyBins
-        How symbols become patterns z.
+        How symbols become patterns z. `None` is `Panel()`.
     features : QuantumFeatures
-        The machine that evolves them.
+        The machine that evolves them. `None` is `QuantumFeatures()`, read at tau = 0.3 and 2 for a panel.
     alpha : "auto" or a number
         A number is the paper's ridge penalty (Eq. 12: targets +-0.5, no centring, no scaling).
-        "auto" tunes the readout out of fold.
+        "auto" tunes the readout; a panel's index is then in log odds.
     class_weight : "balanced" or a dict of class to weight
         Applies to the readout and to its probabilities.
     threshold : float in (0, 1)
@@ -53,7 +53,7 @@ class EQCMClassifier(ClassifierMixin, EQCM):
         `deliberate` marks a row undecided unless verdicts as sure as its own were right this often,
         out of fold. Like `threshold`, it can be changed without fitting again.
     random_state : int
-        Seeds the folds.
+        Seeds the folds. A panel has its own `seed`.
     n_jobs : int
         Threads. `None` leaves the choice to `features`.
 
@@ -104,10 +104,11 @@ class EQCMClassifier(ClassifierMixin, EQCM):
         self._check_classes(present)
         examples = self._gather(replace(batch, y=np.searchsorted(self.classes_, batch.y)), batch.y)
         class_weights = self._class_weights(examples)
-        held_out = self._train(examples, np.eye(len(self.classes_))[examples.y], class_weights)
-        tested = ~np.isnan(held_out[:, 0])
-        held_out, labels, weights = held_out[tested], examples.y[tested], examples.weights[tested]
-        self.sharpness_ = fit_sharpness(held_out, labels, weights * class_weights[labels])
+        tested, held_out = self._train(examples, class_weights)
+        labels, weights = tested.y, tested.weights
+        # A panel's tuned index is in log odds already. Only a few, atypical held-out rows would ask for far more.
+        most = 1.25 if self._is_tuned_panel else 100.0
+        self.sharpness_ = fit_sharpness(held_out, labels, weights * class_weights[labels], most)
         self.precision_curves_ = tuple(
             fit_precision_curve(probability, labels == label, weights)
             for label, probability in enumerate(probabilities(held_out, self.sharpness_).T)

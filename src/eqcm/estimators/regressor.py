@@ -46,7 +46,7 @@ class EQCMRegressor(RegressorMixin, EQCM):
         except (TypeError, ValueError) as error:
             raise ValueError(f"y must hold numbers ({error}). For labels, use EQCMClassifier.") from None
         examples = self._gather(replace(batch, y=check_array(numbers, input_name="y", ensure_2d=False)), None)
-        self._train(examples, examples.y[:, None])
+        self._train(examples)
         return self
 
     def predict(self, X: Any) -> Floats:

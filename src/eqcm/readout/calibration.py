@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-_SHARPNESS_RANGE = (1e-3, 100.0)
+_LEAST_SHARPNESS = 1e-3
 
 
 def class_targets(labels: NDArray[np.intp], n_classes: int) -> NDArray[np.float64]:
@@ -26,7 +26,9 @@ def probabilities(index: NDArray[np.float64], sharpness: float) -> NDArray[np.fl
     return np.asarray(softmax(sharpness * class_scores(index), axis=1))
 
 
-def fit_sharpness(held_out: NDArray[np.float64], labels: NDArray[np.intp], weights: NDArray[np.float64]) -> float:
+def fit_sharpness(
+    held_out: NDArray[np.float64], labels: NDArray[np.intp], weights: NDArray[np.float64], most: float = 100.0
+) -> float:
     """Minimise the weighted log loss of the out-of-fold index."""
     scores = class_scores(held_out)
     n_classes = scores.shape[1]
@@ -38,7 +40,7 @@ def fit_sharpness(held_out: NDArray[np.float64], labels: NDArray[np.intp], weigh
     def loss(log_sharpness: float) -> float:
         return -float(np.vdot(truth, log_softmax(np.exp(log_sharpness) * scores, axis=1)))
 
-    best = minimize_scalar(loss, bounds=np.log(_SHARPNESS_RANGE), method="bounded")
+    best = minimize_scalar(loss, bounds=np.log([_LEAST_SHARPNESS, most]), method="bounded")
     return round(float(np.exp(best.x)), 4)
 
 

@@ -114,5 +114,7 @@ def correlating(design: Design, sample: Sample, chosen: NDArray[np.bool_], gains
     held_out = gram @ targets - (gram @ counts) * (others @ targets) / np.maximum(others @ counts, 1e-12)
     weights = np.zeros((len(chosen), sample.outputs))
     weights[chosen] = scales[:, None] * (features.T @ targets)
-    size = held_out.std() + 1e-3 * scales @ variances
+    # With very few units, the held-out index says nothing of the fitted one's size.
+    fitted = (features @ weights[chosen].astype(np.float32)).std()
+    size = max(held_out.std(), fitted * min(1, 4 / (sample.units[-1] + 1)), 1e-12)
     return Fit(weights / size, np.zeros(sample.outputs), held_out / size)

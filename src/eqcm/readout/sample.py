@@ -26,8 +26,10 @@ class Sample:
         """Merge rows that are sorted by unit and input. Also return each row's place in the sample."""
         is_new = np.append(True, (inputs[1:] != inputs[:-1]) | (units[1:] != units[:-1]))
         rows = np.flatnonzero(is_new)
-        # Copying every row, or scaling every weight, adds no evidence.
-        weights = weights / max(weights.min(), min(weights.mean(), 1))
+        # Weights count rows. But copying every row adds no evidence, and weights that sum to 1 take none away.
+        multiples = weights / weights.min()
+        copied = weights.min() >= 1 and np.allclose(multiples, multiples.round(), rtol=0, atol=1e-9)
+        weights = multiples if copied else weights / min(weights.mean(), 1)
         totals, counts = np.add.reduceat(targets * weights[:, None], rows), np.add.reduceat(weights, rows)
         return cls(rows, totals, counts, np.unique(units[rows], return_inverse=True)[1]), np.cumsum(is_new) - 1
 
