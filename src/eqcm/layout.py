@@ -71,7 +71,7 @@ class View(NamedTuple):
     levels: int  # of z on each of them
     share: float  # of the index's variance, relative to the other views
     evenness: float = 0.0  # at 0 all blocks get weights of one size, and at 1 all explain as much, however rare
-    literal: bool = False  # it asks for particular symbols of a sequence, wherever they stand
+    literal: bool = False  # it asks for particular symbols of a sequence, one after another
     secondary: bool = False  # it adds detail to what another view asks
 
     @property

@@ -41,7 +41,7 @@ class Panel(Encoder):
     window : int from 1 to 4
         The sites of a register, and so the most answers that can interact.
     size : float
-        Scales the number of registers that combine several answers, about 2,000 at 1.
+        Scales the number of registers that combine several answers, 2,000 to 4,000 at 1.
     seed : int
         Seeds the choice of those registers.
 

@@ -7,7 +7,7 @@ from eqcm.encoding.registers import COARSE, FINE, YES_NO, YES_NO_MISSING, Draft,
 from eqcm.layout import View
 
 _MOST_SINGLES = 5000
-_PAIRS, _CONJUNCTIONS = 400, 500  # registers of each view, at size 1
+_PAIRS, _CONJUNCTIONS = 800, 1100  # registers of each view, at size 1
 
 
 def draft_for_table(draft: Draft, questions: Questions, cells: Ints, size: float, rng: np.random.Generator) -> None:

@@ -107,7 +107,7 @@ class EQCMClassifier(ClassifierMixin, EQCM):
         tested, held_out = self._train(examples, class_weights)
         labels, weights = tested.y, tested.weights
         # A panel's tuned index is in log odds already. Only a few, atypical held-out rows would ask for far more.
-        most = 1.25 if self._is_tuned_panel else 100.0
+        most = min(1.25, len(labels) / 8) if self._is_tuned_panel else 100.0
         self.sharpness_ = fit_sharpness(held_out, labels, weights * class_weights[labels], most)
         self.precision_curves_ = tuple(
             fit_precision_curve(probability, labels == label, weights)
