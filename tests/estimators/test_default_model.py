@@ -95,6 +95,15 @@ def test_probabilities_of_a_few_inputs_that_recur():
     np.testing.assert_allclose(found, [0.2, 0.4, 0.6, 0.8], atol=0.05)
 
 
+def test_groups_that_share_common_inputs_still_leave_rows_to_hold_out():
+    rng = np.random.default_rng(0)
+    X = np.minimum(rng.geometric(0.55, (1500, 8)), 5)
+    y = rng.logistic(size=1500) < X[:, 0] - X[:, 1]
+    plain, grouped = (small().fit(X[:500], y[:500], groups=groups) for groups in (None, np.arange(500) // 10))
+    losses = [log_loss(y[500:], model.predict_proba(X[500:])) for model in (plain, grouped)]
+    assert losses[1] < losses[0] + 0.02
+
+
 def test_two_rows_give_no_certainty():
     assert small().fit(["a", "b"], [0, 1]).predict_proba(["a", "b"]).max() < 0.99
 

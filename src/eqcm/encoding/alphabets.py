@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from eqcm.checks import Floats
 from eqcm.encoding.symbols import without_accents
 
 Knowledge = Mapping[str, Iterable[Any] | Mapping[Any, Any]]  # a name, and a class of symbols or a number for each
@@ -70,7 +69,7 @@ def plain(symbol: str) -> str:
     return without_accents(symbol).lower()
 
 
-def recognise(symbols: Sequence[str], counts: Floats) -> str:
+def recognise(symbols: Sequence[str], counts: Iterable[float]) -> str:
     """Name the alphabet that `symbols` come from. A few gaps and ambiguity codes do no harm."""
     seen = {symbol: count for symbol, count in zip(symbols, counts, strict=True) if symbol not in ("-", ".", "*")}
     total = sum(seen.values())

@@ -1,5 +1,6 @@
 """Read the columns of an array or a data frame."""
 
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -26,7 +27,7 @@ def read_column(name: str, cells: Any, heading: Heading | None) -> Column:
     symbols = [as_symbol(value) for value in distinct]
     if heading is None:
         filled = [value for value, s in zip(distinct, symbols, strict=True) if s != MISSING]
-        numeric = all(isinstance(value, Real | np.bool_) for value in filled)
+        numeric = bool(filled) and all(isinstance(value, Real | Decimal | np.bool_) for value in filled)
         heading = Heading(name, "number" if numeric else "category")
     if heading.kind == "number":
         numbers = [_number(name, *pair) for pair in zip(distinct, symbols, strict=True)]

@@ -18,6 +18,7 @@ from eqcm.encoding.questions import FIRST, Asked, Coding, Questions
 from eqcm.encoding.reading import read_inputs
 from eqcm.encoding.registers import Draft, Registers
 from eqcm.encoding.sequence_panel import draft_for_sequences
+from eqcm.encoding.symbols import in_case_of
 from eqcm.encoding.table_panel import draft_for_table
 from eqcm.layout import Block
 
@@ -145,14 +146,16 @@ class Panel(Encoder):
                 else ask.about_order(column)
             )
             if not asked or np.isnan(column.values).any():
-                asked.append(ask.absence("is missing", FIRST + 1 + max(len(coding.symbols), np.size(coding.edges))))
+                values = len(coding.symbols) if coding.edges is None else len(coding.edges) + 1
+                asked.append(ask.absence("is missing", FIRST + values))
             codings.append(coding)
             by_column.append(asked)
         self.codings_, self.questions_ = tuple(codings), Questions.of(by_column)
 
     def _codes(self, inputs: Inputs) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
         if isinstance(inputs, Sequences):
-            return self.codings_[0].of_symbols(inputs.alphabet)[inputs.codes], inputs.offsets
+            [coding] = self.codings_
+            return coding.of_symbols(in_case_of(coding.symbols, inputs.alphabet))[inputs.codes], inputs.offsets
         cells = [coding.of_column(column) for coding, column in zip(self.codings_, inputs.columns, strict=True)]
         return np.column_stack(cells).ravel(), len(cells) * np.arange(len(inputs) + 1)
 

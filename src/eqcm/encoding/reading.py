@@ -140,4 +140,7 @@ def _read_table(X: Any, schema: Schema | None) -> Table:
     cells = getattr(X, "iloc", X)
     if schema is None:
         return Table(tuple(read_column(name, cells[:, i], None) for i, name in enumerate(names)))
+    expected = [heading.name for heading in schema.columns]
+    if _is_frame(X) and names != expected and sorted(names) == sorted(expected):  # scikit-learn checks only text names
+        raise ValueError(f"X has the training rows' columns in another order. Put them in the order {expected!r:.200}.")
     return Table(tuple(read_column(h.name, cells[:, i], h) for i, h in enumerate(schema.columns)))

@@ -18,6 +18,7 @@ from eqcm.encoding.inputs import Inputs, Schema, Sequences, places_in, renumber
 from eqcm.encoding.reading import as_sequences, read_inputs
 from eqcm.encoding.symbols import as_symbol, without_accents
 from eqcm.layout import Block, Layout, Placements
+from eqcm.physics.limits import require_sites
 
 _LONGEST_NUMBERED = 20  # up to here, a table of all 2^sites patterns is cheaper than a sort
 
@@ -63,6 +64,7 @@ class TwoBins(TransformerMixin, Encoder):
         sites = int(np.bincount(rows.lengths).argmax())
         if sites == 0:
             raise ValueError("Most rows of X are empty. Remove them: each symbol is a qubit.")
+        require_sites("A register as long as X's rows", sites, "Use the Panel encoder, which takes any length.")
         self._check_lengths(rows, sites)
         self.symbols_ = tuple(sorted(set(self._choose(rows, y, sample_weight))))
         self.sites_, self.schema_ = sites, inputs.schema

@@ -24,7 +24,7 @@ from eqcm.parameters import NestedParameters
 from eqcm.readout.calibration import class_targets
 from eqcm.readout.operators import Operators
 from eqcm.readout.pooling import linear_index, pooled_features, shot_penalty
-from eqcm.readout.ridge import Problem, Readout, fixed_ridge, tuned_ridge
+from eqcm.readout.ridge import FOLDS, Problem, Readout, fixed_ridge, tuned_ridge
 from eqcm.readout.sample import Sample
 from eqcm.readout.tuned import tuned_readout
 
@@ -121,6 +121,10 @@ class EQCM(Savable, NestedParameters):
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
             y = np.array(y, dtype=object)  # else NumPy would spell a missing label "nan"
+        if hasattr(y, "isna"):  # scikit-learn would trip over pandas' NA, and turn its nullable types into floats
+            if (missing := np.asarray(y.isna())).any():
+                raise ValueError(f"y is missing (NaN) in row {missing.argmax()}. Fill it in, or leave the row out.")
+            y = np.asarray(y)
         y = column_or_1d(check_array(y, input_name="y", dtype=None, ensure_2d=False), warn=True)
         if len(y) != len(inputs):
             raise ValueError(f"X has {len(inputs)} rows but y has {len(y)}. Give one label for each row.")
@@ -189,6 +193,9 @@ def _tuned(layout: StructuredLayout, found: Expectations, rows: Examples, class_
 
 
 def _least_squares(layout: Layout, found: Expectations, rows: Examples, class_weights: Floats | None) -> Problem:
+    side = min(layout.n_rows, len(layout.blocks) * found.values.shape[1])  # of each fold's Gram matrices
+    remedy = 'Use fewer rows, or a Panel with alpha="auto".'
+    resources.require_memory(32 * FOLDS * side**2, f"A ridge on {layout.n_rows:,} rows", remedy)
     weights, targets = rows.weights, rows.y[:, None]
     if class_weights is not None:
         weights, targets = weights * class_weights[rows.y], class_targets(rows.y, len(class_weights))

@@ -50,8 +50,8 @@ class EQCMClassifier(ClassifierMixin, EQCM):
     threshold : float in (0, 1)
         With two classes, the probability of `classes_[1]` above which it is predicted.
     target_precision : float in (0, 1)
-        `deliberate` marks a row undecided unless verdicts as sure as its own were right this often,
-        out of fold. Like `threshold`, it can be changed without fitting again.
+        `deliberate` marks a row undecided unless its probability reaches this, or verdicts at least as sure
+        were right this often, out of fold. Like `threshold`, it can be changed without fitting again.
     random_state : int
         Seeds the folds. A panel has its own `seed`.
     n_jobs : int
@@ -91,7 +91,7 @@ class EQCMClassifier(ClassifierMixin, EQCM):
         return self.partial_fit(X, y, sample_weight=sample_weight, groups=groups)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Add rows, with the result of one `fit` on all of them. The first call fixes the encoder.
+        """Add rows, with the result of one `fit` on all of them under the encoder that the first call fixed.
 
         `classes` lists every label to come, and is needed only if the first batch lacks some.
         """
@@ -135,7 +135,7 @@ class EQCMClassifier(ClassifierMixin, EQCM):
         undecided = np.zeros(len(index), dtype=bool)
         if self.target_precision is not None:
             cutoffs = np.array([curve.cutoff(self.target_precision) for curve in self.precision_curves_])
-            undecided = chances[np.arange(len(index)), chosen] < cutoffs[chosen]
+            undecided = chances[np.arange(len(index)), chosen] < np.minimum(cutoffs[chosen], self.target_precision)
         return Verdicts(_flat_if_binary(index), chances, self.classes_[chosen], undecided)
 
     def _choose(self, index: Floats) -> NDArray[np.intp]:

@@ -13,6 +13,8 @@ from eqcm.encoding.inputs import Inputs, hash_symbols, scramble
 from eqcm.encoding.symbols import as_symbol, factorize
 from eqcm.readout.ridge import FOLDS
 
+_LARGEST_SHARE = 0.2  # of the rows, in one unit
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -46,6 +48,27 @@ class Examples:
         weights = np.add.reduceat(self.weights[order], starts)
         return replace(self.take(order[starts]), weights=weights)
 
+    def recur(self, typical: Inputs) -> bool:
+        """Whether equal inputs are separate observations rather than copies, as there are few inputs to be had.
+
+        `typical` holds made-up rows with the same frequencies, which then mostly turn out to be real ones.
+        """
+        distinct = np.unique(self.inputs.fingerprints())
+        if len(distinct) <= 16 and self.weights.sum() >= 5 * len(distinct):
+            return True
+        return bool(
+            self.weights.sum() >= 1.5 * len(distinct) and np.isin(typical.fingerprints(), distinct).mean() > 0.5
+        )
+
+    def apart(self) -> "Examples":
+        """Undo the merging, with each row in a unit of its own. Very many equal rows are taken several at a time."""
+        most = max(1000, 20 * len(np.unique(self.inputs.fingerprints())))
+        pieces = np.ceil(self.weights / max(self.weights.sum() / most, 1) - 1e-9).clip(min=1).astype(np.intp)
+        units = scramble(np.arange(pieces.sum(), dtype=np.uint64))
+        order = units.argsort()
+        rows = np.repeat(np.arange(len(pieces)), pieces)[order]
+        return replace(self.take(rows), weights=(self.weights / pieces)[rows], units=units[order])
+
     def added_to(self, earlier: Self | None, encoder: Encoder) -> "Examples":
         """Return all the rows so far, in the least room that `encoder` allows."""
         rows: Examples
@@ -77,4 +100,10 @@ def _link(contents: NDArray[np.uint64], groups: NDArray[np.uint64]) -> NDArray[n
     count, component = connected_components(ties, directed=False)
     least = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
     np.minimum.at(least, component[group_nodes], groups)
-    return np.take(least, component[group_nodes])
+    units = np.take(least, component[group_nodes])
+    if np.unique(units, return_counts=True)[1].max() <= _LARGEST_SHARE * len(units):
+        return units
+    # A few common inputs would join most groups, and leave nothing to hold out. Each goes with one of its groups.
+    least = np.full(len(keys), np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(least, content_nodes, groups)
+    return np.take(least, content_nodes)

@@ -65,8 +65,10 @@ class Design:
         """Start from an index whose variance is `size`."""
         structure, blocks = self.operators.layout.structure, self.operators.blocks
         others = ((0, len(self.kinds) - len(blocks)), (0, 0))
-        shared = (np.pad(part[blocks], others, constant_values=-1) for part in (structure.places, structure.questions))
-        return Relevance(size * self.prior, self.kinds, *shared, not structure.tabular)
+        places, questions = (
+            np.pad(part[blocks], others, constant_values=-1) for part in (structure.places, structure.questions)
+        )
+        return Relevance(size * self.prior, self.kinds, places, questions, not structure.tabular)
 
     def weights(self, by_column: Floats) -> Floats:
         """Fold the mixtures back into the features, and drop the quirks."""
