@@ -61,11 +61,15 @@ def test_the_index_is_one_linear_readout_of_pauli_expectations():
 @pytest.mark.parametrize(("wrong", "most"), [(0, 0.07), (0.3, 0.13)])
 def test_words_are_learned_from_300_rows(words, wrong, most):
     X, y = words
-    model = EQCMClassifier().fit(X[:300], y[:300] ^ (np.random.default_rng(1).random(300) < wrong))
-    assert 1 - model.score(X[300:], y[300:]) < most
-    probability = model.predict_proba(X[300:])[:, 1]
-    assert np.array_equal(probability > 0.5, model.decision_function(X[300:]) > 0)
-    assert np.array_equal(probability > 0.5, model.predict(X[300:]))
+    given = y ^ (np.random.default_rng(1).random(len(y)) < wrong)
+    models = [EQCMClassifier().fit(X[start : start + 300], given[start : start + 300]) for start in (0, 300, 600)]
+    assert 1 - np.mean([model.score(X[900:], y[900:]) for model in models]) < most
+    probability = models[0].predict_proba(X[900:])[:, 1]
+    assert np.array_equal(probability > 0.5, models[0].decision_function(X[900:]) > 0)
+    assert np.array_equal(probability > 0.5, models[0].predict(X[900:]))
+    assert np.maximum(probability, 1 - probability).mean() == pytest.approx(
+        models[0].score(X[900:], given[900:]), abs=0.06
+    )
 
 
 @pytest.mark.parametrize("copies", ["none", "equal", "grouped"])
