@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from eqcm import resources
 from eqcm.checks import Floats
 from eqcm.encoding.alphabets import Knowledge
 from eqcm.encoding.inputs import Column, places_in
@@ -34,7 +35,11 @@ class Questions:
     @classmethod
     def of(cls, by_column: Sequence[Sequence[Asked]]) -> "Questions":
         asked = [question for questions in by_column for question in questions]
-        answers = np.zeros((len(asked), max(len(question.answers) for question in asked)), np.float32)
+        codes = max(len(question.answers) for question in asked)
+        resources.require_memory(
+            24 * len(asked) * codes, f"Asking {len(asked):,} questions", "Use fewer columns, or merge rare categories."
+        )
+        answers = np.zeros((len(asked), codes), np.float32)
         for row, question in zip(answers, asked, strict=True):
             row[: len(question.answers)] = question.answers
         columns = np.repeat(np.arange(len(by_column)), list(map(len, by_column)))

@@ -1,6 +1,5 @@
 """What the classifier and the regressor share: encoder, quantum features and linear readout in a row."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,24 +8,20 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from eqcm import checks, resources
+from eqcm import checks
 from eqcm.checks import Floats
 from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
 from eqcm.encoding.reading import read_inputs
 from eqcm.encoding.shuffling import shuffled
-from eqcm.engines.base import Expectations
 from eqcm.estimators.examples import Examples, units_of
 from eqcm.estimators.storage import Savable
+from eqcm.estimators.training import least_squares, pool, tuned_panel
 from eqcm.features import QuantumFeatures
 from eqcm.layout import Layout, StructuredLayout
 from eqcm.parameters import NestedParameters
-from eqcm.readout.calibration import class_targets
-from eqcm.readout.operators import Operators
-from eqcm.readout.pooling import linear_index, pooled_features, shot_penalty
-from eqcm.readout.ridge import FOLDS, Problem, Readout, fixed_ridge, tuned_ridge
-from eqcm.readout.sample import Sample
-from eqcm.readout.tuned import tuned_readout
+from eqcm.readout.pooling import linear_index
+from eqcm.readout.ridge import fixed_ridge, tuned_ridge
 
 PANEL_TIMES = (0.3, 2.0)
 
@@ -55,7 +50,7 @@ class EQCM(Savable, NestedParameters):
     def expectations(self, X: Any) -> Floats:
         """The features that the readout sees: pooled Pauli expectations, of shape (rows, features)."""
         layout = self.layout(X)
-        return _pool(layout, self.features_.measure(layout.patterns).values)
+        return pool(layout, self.features_.measure(layout.patterns).values)
 
     def expectation_names(self) -> list[str]:
         """The name of each feature: "Z2 Z3" for one register, else "question | place | Z2 Z3"."""
@@ -168,9 +163,9 @@ class EQCM(Savable, NestedParameters):
         layout = self.encoder_.encode(rows.inputs)
         found = self.features_.partial_fit_measure(layout.patterns)
         if isinstance(self.alpha, str) and isinstance(layout, StructuredLayout):
-            readout = _tuned(layout, found, rows, class_weights)
+            readout = tuned_panel(layout, found, rows, class_weights)
         else:
-            problem = _least_squares(layout, found, rows, class_weights)
+            problem = least_squares(layout, found, rows, class_weights)
             readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
         self.examples_, self.blocks_, self.reference_ = examples, layout.blocks, reference
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
@@ -180,36 +175,6 @@ class EQCM(Savable, NestedParameters):
     @property
     def _is_tuned_panel(self) -> bool:
         return isinstance(self.alpha, str) and isinstance(self.encoder_, Panel)
-
-
-def _tuned(layout: StructuredLayout, found: Expectations, rows: Examples, class_weights: Floats | None) -> Readout:
-    targets = rows.y[:, None]
-    if class_weights is not None:
-        _require_room(len(class_weights), len(layout.blocks) * found.values.shape[1] + len(targets), "classes")
-        targets = targets == np.arange(len(class_weights))
-    sample, places = Sample.of(rows.inputs.fingerprints(), rows.units, targets, rows.weights)
-    readout = tuned_readout(Operators.of(layout, found.values, found.error * found.sampled), sample, class_weights)
-    return replace(readout, held_out=readout.held_out[places])
-
-
-def _least_squares(layout: Layout, found: Expectations, rows: Examples, class_weights: Floats | None) -> Problem:
-    side = min(layout.n_rows, len(layout.blocks) * found.values.shape[1])  # of each fold's Gram matrices
-    remedy = 'Use fewer rows, or a Panel with alpha="auto".'
-    resources.require_memory(32 * FOLDS * side**2, f"A ridge on {layout.n_rows:,} rows", remedy)
-    weights, targets = rows.weights, rows.y[:, None]
-    if class_weights is not None:
-        weights, targets = weights * class_weights[rows.y], class_targets(rows.y, len(class_weights))
-    noise = shot_penalty(layout, found.error, weights) if found.sampled else 0.0
-    return Problem(_pool(layout, found.values), targets, weights, rows.units, noise)
-
-
-def _require_room(count: int, width: int, things: str) -> None:
-    resources.require_memory(32 * count * width, f"{width:,} features of {count:,} {things}", f"Use fewer {things}.")
-
-
-def _pool(layout: Layout, values: Floats) -> Floats:
-    _require_room(layout.n_rows, len(layout.blocks) * values.shape[1], "rows")
-    return pooled_features(layout, values)
 
 
 def _row_weights(sample_weight: Any, rows: int) -> Floats:
