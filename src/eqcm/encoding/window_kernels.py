@@ -76,6 +76,21 @@ def pool(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: A
 
 
 @kernel
+def _add_fixed(tape: Any, shifts: Any, steps: Any, scores: Any, out: Any) -> None:
+    patterns = np.empty(_RUN, np.uint8)
+    for run in range(0, out.shape[1], _RUN):
+        count = index(min(_RUN, out.shape[1] - run))
+        patterns[:] = 0
+        for site in range(len(shifts)):
+            shift = index(shifts[site] + run)
+            for step in range(count):
+                patterns[step] += steps[site, tape[shift + step]]
+        for output in range(len(out)):
+            for step in range(count):
+                out[output, index(run) + step] += scores[patterns[step], output]
+
+
+@kernel
 def total(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: Any, scores: Any, out: Any) -> None:
     """Add all blocks' `scores`, times their shares, to out[:, row].
 
@@ -90,6 +105,9 @@ def total(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: 
     keys, patterns = np.empty(_RUN, np.int64), np.zeros(len(first), np.uint32)
     for group in range(len(sites)):
         low, high, width, sliding = index(bounds[group]), index(bounds[group + 1]), sites[group], slides[group]
+        if high - low == 1 and not sliding:  # a lone block is quicker to work out than to look up
+            _add_fixed(tape, shifts[group, :width], steps[:, :, low].copy(), scores[first[low] :], out)
+            continue
         begin, end = (starts[0], starts[rows]) if sliding else (0, rows)
         slots = room
         while slots > 64 and slots > 4 * (end - begin):
