@@ -110,11 +110,9 @@ def advance(
         for k in range(first_step, last_step):
             target = (k & 1) * plane
             source = plane - target
-            # Going back and forth begins each step on what the last one left in cache.
-            begin, stride = (member + span - width, -width) if k & 1 else (member, width)
             for tile in range(span // width):
-                i = begin + tile * stride
-                high = first_high + ((i & size - 1) >> LOW_BITS)
+                i = member + tile * width
+                high = np.uint64(first_high + ((i & size - 1) >> LOW_BITS))  # unsigned: no test for negatives
                 own = cast_for(load(vectors, source + i), table)
                 product = cast_for(flip_sum(vectors, source + i, fields), table)
                 if others is not None:
