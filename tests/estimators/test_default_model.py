@@ -179,3 +179,14 @@ def test_shots_cost_little_accuracy(words):
 def test_inputs_that_tell_nothing_give_the_commoner_class(X):
     assert EQCMClassifier().fit(X, [0, 1, 1, 1]).predict(X).tolist() == [1, 1, 1, 1]
     np.testing.assert_allclose(EQCMRegressor().fit(X, [0, 1, 1, 2]).predict(X), 1)
+
+
+def test_groups_hold_where_few_inputs_are_possible():
+    """Each patient is rated eight times alike, and the labels are coin flips."""
+    losses = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        patients = np.repeat(np.arange(40), 8)
+        X, y = rng.integers(2, size=(40, 5))[patients], rng.integers(2, size=40)[patients]
+        losses.append(-np.log(small().fit(X, y, groups=patients).predict_proba(X)).mean())
+    assert np.mean(losses) < np.log(2) + 0.1

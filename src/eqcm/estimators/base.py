@@ -14,7 +14,7 @@ from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
 from eqcm.encoding.reading import read_inputs
 from eqcm.encoding.shuffling import shuffled
-from eqcm.estimators.examples import Examples, units_of
+from eqcm.estimators.examples import Examples, ties
 from eqcm.estimators.storage import Savable
 from eqcm.estimators.training import least_squares, pool, tuned_panel
 from eqcm.features import QuantumFeatures
@@ -124,7 +124,7 @@ class EQCM(Savable, NestedParameters):
         if len(y) != len(inputs):
             raise ValueError(f"X has {len(inputs)} rows but y has {len(y)}. Give one label for each row.")
         weights = _row_weights(sample_weight, len(y))
-        examples = Examples(inputs, y, weights, units_of(inputs, groups, self.salt_))
+        examples = Examples(inputs, y, weights, *ties(inputs, groups, self.salt_))
         return examples if weights.all() else examples.take(np.flatnonzero(weights))
 
     def _check_parameters(self) -> None:

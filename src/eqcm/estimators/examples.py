@@ -27,9 +27,10 @@ class Examples:
     y: NDArray[Any]  # places in `classes_`, or numbers to regress on
     weights: NDArray[np.float64]
     units: NDArray[np.uint64]
+    groups: NDArray[np.uint64]  # a hash of the user's own group, or 0
 
     def take(self, rows: NDArray[np.intp]) -> "Examples":
-        return Examples(self.inputs.take(rows), self.y[rows], self.weights[rows], self.units[rows])
+        return Examples(self.inputs.take(rows), self.y[rows], self.weights[rows], self.units[rows], self.groups[rows])
 
     def joined(self, other: Self) -> "Examples":
         return Examples(
@@ -37,11 +38,12 @@ class Examples:
             np.concatenate([self.y, other.y]),
             np.concatenate([self.weights, other.weights]),
             np.concatenate([self.units, other.units]),
+            np.concatenate([self.groups, other.groups]),
         )
 
     def merged(self) -> "Examples":
         """Sort the rows, and add up the weights of those that are the same in all else."""
-        keys = (self.y, self.inputs.fingerprints(), self.units)
+        keys = (self.groups, self.y, self.inputs.fingerprints(), self.units)
         order = np.lexsort(keys)
         differs = np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0)
         starts = np.flatnonzero(np.append(True, differs))
@@ -61,7 +63,9 @@ class Examples:
         )
 
     def apart(self) -> "Examples":
-        """Undo the merging, with each row in a unit of its own. Very many equal rows are taken several at a time."""
+        """Untie equal inputs, so that a unit is a group, or else a row. Very many equal rows go several at a time."""
+        if self.groups.any():
+            return replace(self, units=np.where(self.groups, self.groups, self.units)).merged()
         most = max(1000, 20 * len(np.unique(self.inputs.fingerprints())))
         pieces = np.ceil(self.weights / max(self.weights.sum() / most, 1) - 1e-9).clip(min=1).astype(np.intp)
         units = scramble(np.arange(pieces.sum(), dtype=np.uint64))
@@ -74,7 +78,7 @@ class Examples:
         rows: Examples
         coarse = encoder.coarsen(self.inputs)
         if coarse is not None:
-            rows = replace(self, inputs=coarse, units=self.units % np.uint64(FOLDS))
+            rows = replace(self, inputs=coarse, units=self.units % np.uint64(FOLDS), groups=np.zeros_like(self.groups))
             return (rows if earlier is None else earlier.joined(rows)).merged()
         if earlier is None:
             return self.merged()
@@ -82,22 +86,23 @@ class Examples:
         return replace(rows, units=_link(rows.inputs.fingerprints(), rows.units)).merged()
 
 
-def units_of(inputs: Inputs, groups: Any, salt: int) -> NDArray[np.uint64]:
-    """Tie together the rows that are equal or in one group, also through a chain of such ties."""
+def ties(inputs: Inputs, groups: Any, salt: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """Each row's unit and group. A unit joins rows that are equal or in one group, also through a chain of these."""
     if groups is None:
-        return scramble(inputs.fingerprints() + np.uint64(salt))
+        return scramble(inputs.fingerprints() + np.uint64(salt)), np.zeros(len(inputs), np.uint64)
     groups = np.asarray(groups)
     if groups.shape != (len(inputs),):
         raise ValueError(f"groups must have shape ({len(inputs)},), one a row, got {groups.shape}.")
     distinct, codes = factorize(groups.tolist())
-    return _link(inputs.fingerprints(), scramble(hash_symbols(map(as_symbol, distinct)) + np.uint64(salt))[codes])
+    hashes = scramble(hash_symbols(map(as_symbol, distinct)) + np.uint64(salt))[codes]
+    return _link(inputs.fingerprints(), hashes), hashes
 
 
 def _link(contents: NDArray[np.uint64], groups: NDArray[np.uint64]) -> NDArray[np.uint64]:
     keys, nodes = np.unique(np.concatenate([contents, groups]), return_inverse=True)
     content_nodes, group_nodes = nodes.reshape(2, -1)
-    ties = coo_array((np.ones(len(groups)), (content_nodes, group_nodes)), shape=(len(keys),) * 2)
-    count, component = connected_components(ties, directed=False)
+    links = coo_array((np.ones(len(groups)), (content_nodes, group_nodes)), shape=(len(keys),) * 2)
+    count, component = connected_components(links, directed=False)
     least = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
     np.minimum.at(least, component[group_nodes], groups)
     units = np.take(least, component[group_nodes])
