@@ -1,4 +1,4 @@
-"""Time `eqcm predict` on a million rows beside a pandas and scikit-learn script, and the commands' start-up.
+"""Time `eqcm predict` on a million rows beside a pandas and scikit-learn script.
 
 usage: python benchmarks/command_line.py [--rows N]
 
@@ -17,22 +17,7 @@ from pathlib import Path
 from time import perf_counter
 
 EQCM = ["-c", "from eqcm.cli.app import main; main()"]
-PEER_FIT = """
-import joblib, pandas as pd
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-table = pd.read_csv("train.csv", keep_default_na=False)
-model = make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=(1, 3)), LogisticRegression(C=10))
-joblib.dump(model.fit(table.word, table.label), "peer.joblib")
-"""
-PEER_PREDICT = """
-import sys, joblib, pandas as pd, scipy.special
-model, table = joblib.load("peer.joblib"), pd.read_csv(sys.argv[1], keep_default_na=False)
-index = model.decision_function(table.word)
-answers = {"prediction": model.classes_[(index > 0) * 1], "index": index, "probability": scipy.special.expit(index)}
-table.assign(**answers).to_csv(sys.stdout, index=False)
-"""
+PEER = str(Path(__file__).resolve().with_name("classical.py"))
 
 
 def write_words(name, rows):
@@ -46,7 +31,7 @@ def write_words(name, rows):
             file.write(f"w{row},{rng.choice(words)[:3]}{rng.choice(words)[3:]},{label}\n")
 
 
-def run(*arguments, runs=1):
+def run(*arguments, runs=2):
     """The least wall time in seconds, and the peak memory in MB."""
     found = []
     for _ in range(runs):
@@ -66,20 +51,16 @@ def show(job, figures, peer=None):
 
 
 def main(rows):
-    for name, count in [("train.csv", 300), ("few.csv", 10), ("many.csv", rows), ("more.csv", 4 * rows)]:
+    for name, count in [("train.csv", 300), ("many.csv", rows), ("more.csv", 4 * rows)]:
         write_words(name, count)
-    run("-c", PEER_FIT)
+    run(PEER, "fit", "train.csv")
     run(*EQCM, "fit", "train.csv", "-o", "ising.eqcm", "--preset", "ising")
     run(*EQCM, "fit", "train.csv", "-o", "panel.eqcm")  # compiles the kernels, if they are not cached
     run(*EQCM, "predict", "panel.eqcm", "train.csv")
     print("| Job | Time | Peak memory | Speed against the script |\n|---|---|---|---|")
-    show("`import numpy, typer`", run("-c", "import numpy, typer", runs=3))
-    show("`eqcm --help`", run(*EQCM, "--help", runs=3))
-    show("`eqcm fit`, 300 rows", run(*EQCM, "fit", "train.csv", "-o", "panel.eqcm"))
-    for name, count in [("few.csv", 10), ("many.csv", rows)]:
-        show(f"pandas and scikit-learn script, {count:,} rows", peer := run("-c", PEER_PREDICT, name))
-        show(f"`eqcm predict`, default model, {count:,} rows", run(*EQCM, "predict", "panel.eqcm", name), peer)
-        show(f"`eqcm predict`, `--preset ising`, {count:,} rows", run(*EQCM, "predict", "ising.eqcm", name), peer)
+    show(f"pandas and scikit-learn script, {rows:,} rows", peer := run(PEER, "predict", "many.csv"))
+    show(f"`eqcm predict`, default model, {rows:,} rows", run(*EQCM, "predict", "panel.eqcm", "many.csv"), peer)
+    show(f"`eqcm predict`, `--preset ising`, {rows:,} rows", run(*EQCM, "predict", "ising.eqcm", "many.csv"), peer)
     show(f"`eqcm predict`, default model, {4 * rows:,} rows", run(*EQCM, "predict", "panel.eqcm", "more.csv"))
 
 

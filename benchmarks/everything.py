@@ -133,6 +133,7 @@ if __name__ == "__main__":
     )
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # run from bytecode, as after `pip install`
         if functions:
             time_functions(functions)
             print()

@@ -11,10 +11,8 @@ import resource
 from time import perf_counter
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from sklearn.pipeline import make_pipeline
+from classical import tuned_ngrams
+from sklearn.model_selection import StratifiedKFold
 
 from eqcm import EQCMClassifier, presets
 from eqcm.analysis.baselines import BASELINES, Training, baseline_guesses
@@ -37,11 +35,6 @@ def made_up(words, count, rng):
 def mixed(italian, english, rng):
     order = rng.permutation(len(italian) + len(english))
     return np.concatenate([italian, english])[order].tolist(), (order < len(italian)).astype(int)
-
-
-def tfidf():
-    search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [0.1, 1, 10, 100]}, cv=5)
-    return make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=(1, 3)), search)
 
 
 def timed(function, *arguments):
@@ -70,7 +63,7 @@ def main():
     line("Fit 300 words, predict 1,200", ours, theirs, "against the four baselines of `eqcm evaluate`")
 
     (ours, model), (theirs, rival) = (
-        timed(m.fit, words[:20_000], labels[:20_000]) for m in (EQCMClassifier(), tfidf())
+        timed(m.fit, words[:20_000], labels[:20_000]) for m in (EQCMClassifier(), tuned_ngrams())
     )
     wrong = [1 - m.score(words[20_000:], labels[20_000:]) for m in (model, rival)]
     line(
