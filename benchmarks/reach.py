@@ -16,7 +16,7 @@ def seconds(rows, sites, **arguments):
     z = np.random.default_rng(0).choice([-1.0, 1.0], (rows, sites))
     QuantumFeatures(engine="chebyshev", tol=1e-6, **arguments | {"tau": 0.1}).fit_transform(z[:1])  # compiles
     features = QuantumFeatures(engine="chebyshev", tol=1e-6, **arguments)
-    return min(timed(lambda: features.fit_transform(z))[0] for _ in range(3 if sites < 23 else 1))
+    return min(timed(lambda: features.fit_transform(z))[0] for _ in range(3 if sites < 22 else 1))
 
 
 if __name__ == "__main__":
@@ -24,7 +24,7 @@ if __name__ == "__main__":
     parser.add_argument("--sites", type=int, default=24, help="the size of the one large pattern")
     large = parser.parse_args().sites
     print("| Job | Result |\n|---|---|")
-    for rows, sites in ((64, 16), (1, 21)):
+    for rows, sites in ((64, 16), (1, 22)):
         one, two = (seconds(rows, sites, n_jobs=threads) for threads in (1, 2))
         print(f"| {rows} x {sites} sites, two threads against one | {one / two:.2f} times as fast |", flush=True)
     ratio = seconds(16, 16, tau=[1, 5, 10, 20], n_jobs=1) / seconds(16, 16, tau=20, n_jobs=1)

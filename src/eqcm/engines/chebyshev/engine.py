@@ -41,6 +41,7 @@ class Chebyshev(StateEngine):
         )
         drawing = 6 if len(largest.weights) > len(largest.indices) else 0
         vectors = (8 * (2 + max(2 * times, drawing)) + 64 / 2**LOW_BITS) * max(2**bits, GROUP)
+        vectors *= job.threads if members > 1 and 2**bits < SHARED else 1  # each thread takes members of its own
         tables = 24 * 2 ** (LOW_BITS + coupled_bits(machine).bit_count()) + 24 * times * most_terms(angle)
         return Cost(seconds, vectors + tables, threaded=2**bits >= 4 * SHARED)
 

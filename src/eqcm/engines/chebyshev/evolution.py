@@ -22,7 +22,7 @@ from eqcm.engines.tiles import DOUBLE_LANES, MOST_LANES, aligned_empty
 from eqcm.physics.states import basis_index, mixed_sites
 
 GROUP = 2**15  # amplitudes that a thread takes at once from the members of a small register
-SHARED = 2**19  # from this size on, a single step is long enough to share among threads
+SHARED = 2**21  # threads share a state from this size on; a smaller one would mostly travel between their caches
 _SMALL = 2**10
 _CALL = 2**27  # plain amplitude updates between two looks at Ctrl-C
 
