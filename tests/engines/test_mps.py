@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from threadpoolctl import ThreadpoolController
 
 from eqcm import Attention, Ising, MatrixProduct, PauliSum, QuantumFeatures, Refusal, Uniform, grid
+from eqcm.blas import one_blas_thread
 from eqcm.engines import suzuki
 from eqcm.engines.base import Job
-from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import arrange
 from eqcm.engines.mps.spectra import PairHamiltonians
 from eqcm.engines.mps.splitting import _PLAIN, _evolve_windows, layer_times

@@ -1,10 +1,10 @@
 """The readout that alpha="auto" selects for a panel."""
 
-from functools import cache
+from contextlib import nullcontext
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from eqcm.blas import one_blas_thread
 from eqcm.checks import Floats
 from eqcm.readout import flips, members
 from eqcm.readout.design import Design, Fit
@@ -25,18 +25,13 @@ def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | 
         operators, means, fit, penalty = streamed(operators, sample)
     else:
         # Small matrices gain nothing from threads, and NumPy's and SciPy's pools would wait for each other.
-        with _thread_pools().limit(limits=1 if len(sample) < 1000 else None, user_api="blas"):
+        with one_blas_thread() if len(sample) < 1000 else nullcontext():
             operators, means, fit, penalty = _in_kernel_form(operators, sample)
     if class_weights is None:
         fit = fit.linked(sample.spread, sample.mean)
     else:
         fit = fit.linked(1.0, _shift(fit, sample, class_weights))
     return Readout(operators.coef(fit.weights), fit.offset - means @ fit.weights, penalty, fit.held_out)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _in_kernel_form(operators: Operators, sample: Sample) -> tuple[Operators, Floats, Fit, float]:

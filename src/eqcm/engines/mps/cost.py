@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from eqcm.blas import one_blas_thread
 from eqcm.checks import Floats
 from eqcm.engines.base import Cost, Job, ignore_progress
 from eqcm.engines.mps import levels
-from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import Blocks
 from eqcm.engines.mps.evolution import Evolution, TooEntangled
 from eqcm.engines.mps.spectra import PairHamiltonians

@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from eqcm import checks
+from eqcm.blas import one_blas_thread
 from eqcm.checks import Floats
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, require_precision
 from eqcm.engines.mps import levels
-from eqcm.engines.mps.blas import one_blas_thread
 from eqcm.engines.mps.blocks import arrange
 from eqcm.engines.mps.cost import estimate_cost
 from eqcm.engines.mps.evolution import Evolution, Settings, TooEntangled

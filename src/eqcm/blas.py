@@ -1,13 +1,14 @@
-"""Keep BLAS on one thread. The products here are so small that its own threads cost far more than they save."""
+"""Keep BLAS on one thread, for matrices so small that its own threads cost more than they save."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 
-import scipy.linalg  # noqa: F401  Numba calls SciPy's BLAS, which must be loaded to be found.
+import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
-_LIBRARIES = ThreadpoolController()
+_libraries = cache(ThreadpoolController)
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 
@@ -17,7 +18,7 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_LIBRARIES.limit(limits=1, user_api="blas"))
+            _limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
