@@ -7,9 +7,6 @@ from collections.abc import Collection
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
 
 
 def number(name: str, value: object, *, at_least: float = -math.inf, above: float = -math.inf) -> float:

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from eqcm.arrays import Flags, Floats, Ints, Singles
 
 
 class Block(NamedTuple):
@@ -25,10 +26,10 @@ class Question(NamedTuple):
 class Placements(NamedTuple):
     """The n registers that are pooled into one block."""
 
-    rows: NDArray[np.intp]  # (n,) the input that each register belongs to
-    patterns: NDArray[np.intp]  # (n,) its row of `Layout.patterns`
-    positions: NDArray[np.intp]  # (n, sites) the position or column on each site; -1 is padding
-    shares: NDArray[np.float64]  # (n,) its coefficient in the pooled sum
+    rows: Ints  # (n,) the input that each register belongs to
+    patterns: Ints  # (n,) its row of `Layout.patterns`
+    positions: Ints  # (n, sites) the position or column on each site; -1 is padding
+    shares: Floats  # (n,) its coefficient in the pooled sum
 
 
 class Layout(ABC):
@@ -38,7 +39,7 @@ class Layout(ABC):
     `share * <Q_k>`. Blocks are expanded one at a time, so many questions cost no more memory than one.
     """
 
-    patterns: NDArray[np.float64]  # (distinct patterns, sites)
+    patterns: Floats  # (distinct patterns, sites)
     blocks: tuple[Block, ...]
     n_rows: int
 
@@ -52,7 +53,7 @@ class Layout(ABC):
         shape = (self.n_rows, len(self.patterns))
         return csr_array((placed.shares, (placed.rows, placed.patterns)), shape=shape)
 
-    def total(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    def total(self, scores: Floats) -> Floats:
         """Add up each row's `scores`, from shape (blocks, patterns, outputs) to (rows, outputs).
 
         Prediction needs nothing else, so a layout with a shortcut overrides this.
@@ -83,11 +84,11 @@ class Structure(NamedTuple):
     """What the blocks have in common, so that the readout can judge them together."""
 
     views: tuple[View, ...]
-    members: NDArray[np.bool_]  # (views, patterns) the patterns that each view can take
-    view: NDArray[np.intp]  # (blocks,)
-    emphasis: NDArray[np.float64]  # (blocks,) relative to the rest of its view
-    places: NDArray[np.intp]  # (blocks, sites) a number for each position or column; -1 is none
-    questions: NDArray[np.intp]  # (blocks, sites) a number for each question that several places share; -1 is none
+    members: Flags  # (views, patterns) the patterns that each view can take
+    view: Ints  # (blocks,)
+    emphasis: Floats  # (blocks,) relative to the rest of its view
+    places: Ints  # (blocks, sites) a number for each position or column; -1 is none
+    questions: Ints  # (blocks, sites) a number for each question that several places share; -1 is none
     tabular: bool
 
 
@@ -103,7 +104,5 @@ class StructuredLayout(Layout):
         """What each site of a block asks. A site that asks nothing has z = 0."""
 
     @abstractmethod
-    def pooled(
-        self, rows: NDArray[np.intp], blocks: NDArray[np.intp], tables: NDArray[np.float64], table_of: NDArray[np.intp]
-    ) -> NDArray[np.float32]:
+    def pooled(self, rows: Ints, blocks: Ints, tables: Floats, table_of: Ints) -> Singles:
         """Return the matrix whose column j is `occupancy(blocks[j])[rows] @ tables[table_of[j]]`."""

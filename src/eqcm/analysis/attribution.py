@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from eqcm.analysis.shapley import shapley_values
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.features import QuantumFeatures
 from eqcm.layout import Layout, Placements, StructuredLayout
 
 MAX_SITES = 13
 _SMALL_TABLE, _BLOCKS_AT_ONCE = 128, 512
-Codes = NDArray[np.intp]
 
 
 class BlockParts(NamedTuple):
@@ -33,12 +31,12 @@ class _Table(NamedTuple):
 
     shape: tuple[int, ...]
     values: Floats  # (entries, observables)
-    entry: Codes  # of each of the layout's patterns
-    reference_entry: Codes
+    entry: Ints  # of each of the layout's patterns
+    reference_entry: Ints
 
 
 def attribute(
-    features: QuantumFeatures, layout: Layout, reference: Layout, coef: Floats, outputs: Codes
+    features: QuantumFeatures, layout: Layout, reference: Layout, coef: Floats, outputs: Ints
 ) -> Iterator[BlockParts]:
     """`coef` has the shape (outputs, blocks, observables), and `outputs` says which one each row is about."""
     if (sites := layout.patterns.shape[1]) > MAX_SITES:
@@ -71,7 +69,7 @@ def _table(features: QuantumFeatures, patterns: Floats, layout: Layout, referenc
 
 
 def _split(
-    blocks: Codes, table: _Table, layout: Layout, reference: Layout, coef: Floats, outputs: Codes
+    blocks: Ints, table: _Table, layout: Layout, reference: Layout, coef: Floats, outputs: Ints
 ) -> Iterator[BlockParts]:
     size, rows = len(table.values), len(outputs)
     shares, marginals = _frequencies(blocks, table, reference)
@@ -102,7 +100,7 @@ def _split(
         )
 
 
-def _frequencies(blocks: Codes, table: _Table, reference: Layout) -> tuple[Floats, list[Floats]]:
+def _frequencies(blocks: Ints, table: _Table, reference: Layout) -> tuple[Floats, list[Floats]]:
     """Each block's mean summed share in a reference input, and for each site how often it gets each answer there."""
     placements = map(reference.placements, blocks.tolist())
     mass = np.array(

@@ -10,8 +10,8 @@ from sklearn.base import clone
 from sklearn.utils.multiclass import check_classification_targets
 
 from eqcm import checks
-from eqcm.analysis.folds import Codes, Split, assign_folds, codes_of, one_for_each, splits_of
-from eqcm.checks import Floats
+from eqcm.analysis.folds import Split, assign_folds, codes_of, one_for_each, splits_of
+from eqcm.arrays import Floats, Ints, Longs
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators import EQCMClassifier
@@ -23,7 +23,7 @@ _FEW_ROWS = 2_000  # beyond this, another shuffle of the folds changes little
 class Conflict(NamedTuple):
     """Rows with one and the same input, and how many of them have each label."""
 
-    rows: Codes
+    rows: Ints
     counts: dict[Any, int]
 
 
@@ -51,7 +51,7 @@ class Audit:
         return self.classes[self.probabilities.argmax(axis=1)]
 
     @property
-    def ranking(self) -> Codes:
+    def ranking(self) -> Ints:
         """The rows, most doubtful first."""
         return np.argsort(-self.doubt, kind="stable")
 
@@ -115,13 +115,13 @@ def _guess(
     return fitted.classes_, fitted.predict_proba(inputs.take(test))
 
 
-def _label_counts(sets: Codes, truth: Codes) -> NDArray[np.int64]:
+def _label_counts(sets: Ints, truth: Ints) -> Longs:
     counts = np.zeros((sets.max() + 1, truth.max() + 1), dtype=np.int64)
     np.add.at(counts, (sets, truth), 1)
     return counts
 
 
-def _with_copies(held_out: Floats, votes: NDArray[np.int64], truth: Codes) -> Floats:
+def _with_copies(held_out: Floats, votes: Longs, truth: Ints) -> Floats:
     """A Dirichlet update, in which the model counts as the number of votes that predicts the labels best."""
     totals, rows = votes.sum(axis=1), np.arange(len(truth))
     guessed, agreeing = held_out[rows, truth] + 1e-12, votes[rows, truth]
@@ -129,7 +129,7 @@ def _with_copies(held_out: Floats, votes: NDArray[np.int64], truth: Codes) -> Fl
     return (worth * held_out + votes) / (worth + totals[:, None])
 
 
-def _conflicts(copies: Codes, votes: NDArray[np.int64], classes: NDArray[Any]) -> tuple[Conflict, ...]:
+def _conflicts(copies: Ints, votes: Longs, classes: NDArray[Any]) -> tuple[Conflict, ...]:
     """In the order of their first rows."""
     order, ends = np.argsort(copies, kind="stable"), np.cumsum(votes.sum(axis=1))
     found = (

@@ -15,8 +15,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from eqcm.analysis.classical_features import classical_views
-from eqcm.analysis.folds import Codes, Split
-from eqcm.checks import Floats
+from eqcm.analysis.folds import Split
+from eqcm.arrays import Floats, Ints
 from eqcm.encoding.inputs import Inputs
 
 Setting = TypeVar("Setting")
@@ -57,11 +57,11 @@ BASELINES = {
 class Guess:
     """One model's answers for some rows: the class, and a score for each class that grows with its likelihood."""
 
-    predicted: Codes
+    predicted: Ints
     scores: Floats
 
     @classmethod
-    def among(cls, classes: int, seen: Codes, predicted: Codes, scores: Floats) -> "Guess":
+    def among(cls, classes: int, seen: Ints, predicted: Ints, scores: Floats) -> "Guess":
         """From a model that was trained on the classes `seen` only."""
         full = np.full((len(predicted), classes), min(0.0, scores.min()))
         full[:, seen] = scores
@@ -72,12 +72,12 @@ class Guess:
 class Training:
     """What every model is told about the training rows of one fold."""
 
-    truth: Codes
+    truth: Ints
     classes: int
     weights: Floats  # the class weights, by row
     splits: Sequence[Split]
 
-    def best(self, settings: Iterable[Setting], predict: Callable[[Setting, Codes, Codes], Codes]) -> Setting:
+    def best(self, settings: Iterable[Setting], predict: Callable[[Setting, Ints, Ints], Ints]) -> Setting:
         """The setting under which `predict(setting, train, test)` gets most weight right on the inner folds."""
 
         def merit(setting: Setting) -> float:
@@ -97,7 +97,7 @@ def baseline_guesses(names: Sequence[str], train: Inputs, test: Inputs, training
     views = classical_views(train, test)
     everything = np.arange(len(train))
 
-    def fit(baseline: Baseline, value: float, matrix: Any, rows: Codes, **others: Any) -> Any:
+    def fit(baseline: Baseline, value: float, matrix: Any, rows: Ints, **others: Any) -> Any:
         model = baseline.build(**{baseline.parameter: value}, **others)
         weights = training.weights[rows]
         return model.fit(matrix[rows], training.truth[rows], sample_weight=weights / weights.mean())
@@ -105,7 +105,7 @@ def baseline_guesses(names: Sequence[str], train: Inputs, test: Inputs, training
     def tuned(baseline: Baseline, choices: Sequence[str]) -> tuple[str, Guess]:
         matrices = {view: [normalize(m) if baseline.unit_rows else m for m in views[view]] for view in choices}
 
-        def predict(setting: tuple[str, float], rows: Codes, held: Codes) -> Codes:
+        def predict(setting: tuple[str, float], rows: Ints, held: Ints) -> Ints:
             matrix = matrices[setting[0]][0]
             return fit(baseline, setting[1], matrix, rows, **baseline.while_tuning).predict(matrix[held])
 

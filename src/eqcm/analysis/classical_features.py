@@ -1,13 +1,13 @@
 """The features that classical models usually get: n-gram counts, symbols by position, one-hot and ranked columns."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, hstack
 
+from eqcm.arrays import Hashes, Ints
 from eqcm.encoding.inputs import Column, Inputs, Sequences, hash_symbols
 
 Pair = tuple[csr_matrix, csr_matrix]  # training rows, test rows
-Terms = tuple[NDArray[np.intp], NDArray[np.uint64]]  # the row and the key of each occurrence
+Terms = tuple[Ints, Hashes]  # the row and the key of each occurrence
 
 _FEW_VALUES = 12
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -57,7 +57,7 @@ def _places(rows: Sequences) -> Terms:
 def _counts(train: Terms, test: Terms, sizes: tuple[int, int]) -> Pair:
     vocabulary = np.unique(train[1])
 
-    def matrix(rows: NDArray[np.intp], keys: NDArray[np.uint64], size: int) -> csr_matrix:
+    def matrix(rows: Ints, keys: Hashes, size: int) -> csr_matrix:
         columns = np.searchsorted(vocabulary, keys) % len(vocabulary)
         known = vocabulary[columns] == keys
         return csr_matrix((np.ones(known.sum()), (rows[known], columns[known])), shape=(size, len(vocabulary)))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_sample_weight
 
 from eqcm.analysis.baselines import Guess, Training, baseline_guesses
-from eqcm.analysis.folds import Codes, tuning_splits
+from eqcm.analysis.folds import tuning_splits
 from eqcm.analysis.settings import configured
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats, Ints
 from eqcm.encoding.inputs import Inputs
 
 OURS, STILL, COMMONEST = "EQCM", "EQCM at tau = 0", "commonest class"
@@ -20,12 +20,12 @@ OURS, STILL, COMMONEST = "EQCM", "EQCM at tau = 0", "commonest class"
 @dataclass(frozen=True)
 class Rows:
     inputs: Inputs
-    truth: Codes  # places in `classes`
-    units: Codes
-    families: Codes
+    truth: Ints  # places in `classes`
+    units: Ints
+    families: Ints
     classes: NDArray[Any]  # with two, the positive one is last
 
-    def take(self, rows: Codes) -> "Rows":
+    def take(self, rows: Ints) -> "Rows":
         return Rows(self.inputs.take(rows), self.truth[rows], self.units[rows], self.families[rows], self.classes)
 
     @property
@@ -37,11 +37,11 @@ class Rows:
 class Round:
     guesses: dict[str, Guess]
     index: Floats  # ours: of the positive class, or with more classes of the predicted one
-    undecided: NDArray[np.bool_]
+    undecided: Flags
     chosen: int = 0  # which of the searched settings won
 
 
-def places_among(classes: NDArray[Any], labels: Any) -> Codes:
+def places_among(classes: NDArray[Any], labels: Any) -> Ints:
     order = np.argsort(classes)
     return order[np.searchsorted(classes, labels, sorter=order)]
 
@@ -63,7 +63,7 @@ def play(
     """Choose among `settings` inside `train`, fit our model and its rivals there, and answer for `test`."""
     training = _training(model, train, seed)
 
-    def predict(setting: int, rows: Codes, held: Codes) -> Codes:
+    def predict(setting: int, rows: Ints, held: Ints) -> Ints:
         fitted = _fitted(model, settings[setting], train.take(rows))
         return places_among(train.classes, fitted.predict(train.inputs.take(held)))
 

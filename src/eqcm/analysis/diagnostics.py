@@ -9,7 +9,7 @@ from scipy.special import entr
 from sklearn.base import clone
 
 from eqcm import checks
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.features import QuantumFeatures
 
 

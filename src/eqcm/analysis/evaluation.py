@@ -14,8 +14,9 @@ from eqcm import checks
 from eqcm.analysis.baselines import BASELINES, Guess
 from eqcm.analysis.contest import Round, Rows, answer, places_among, play, rivals, with_commonest
 from eqcm.analysis.findings import Evaluation, findings
-from eqcm.analysis.folds import Codes, assign_folds, fold_units, one_for_each, splits_of, without_relatives
+from eqcm.analysis.folds import assign_folds, fold_units, one_for_each, splits_of, without_relatives
 from eqcm.analysis.settings import combinations
+from eqcm.arrays import Ints
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators import EQCMClassifier
@@ -84,7 +85,7 @@ def evaluate(
         delayed(play)(clone(model), rows.take(train), inputs.take(test), candidates, names, seed)
         for _, train, test in splits
     )
-    played: list[list[tuple[Codes, Round]]] = [[] for _ in seeds]
+    played: list[list[tuple[Ints, Round]]] = [[] for _ in seeds]
     with progress("Cross-validating", len(splits)) as advance:
         for (repeat, _, test), result in zip(splits, Parallel(n_jobs, return_as="generator")(tasks), strict=True):
             played[repeat].append((test, result))
@@ -154,7 +155,7 @@ def _baselines(names: Sequence[str] | None, rows: int) -> list[str]:
     return [checks.choice("A baseline", name, BASELINES) for name in dict.fromkeys(np.atleast_1d(names).tolist())]
 
 
-def _joined(parts: list[tuple[Codes, Round]]) -> Round:
+def _joined(parts: list[tuple[Ints, Round]]) -> Round:
     """The rounds of one repeat as one, in the order of the rows."""
     order = np.argsort(np.concatenate([test for test, _ in parts]))
     rounds = [result for _, result in parts]

@@ -9,10 +9,10 @@ from scipy.sparse import coo_array
 
 from eqcm import checks
 from eqcm.analysis import phrases
-from eqcm.analysis.attribution import Codes, attribute
+from eqcm.analysis.attribution import attribute
 from eqcm.analysis.ledger import Ledger, Terms
 from eqcm.analysis.outputs import output_weights, require_fitted
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.encoding.inputs import Inputs, Sequences
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators.base import EQCM
@@ -95,7 +95,7 @@ class Explanation:
         found = list(map(Influence, names, sizes.tolist(), effects.tolist()))
         return found if by == "position" else sorted(found, key=lambda influence: -influence.size)
 
-    def _sums(self, by: str, terms: Terms, places: Codes, names: list[phrases.Place]) -> tuple[tuple[str, ...], Any]:
+    def _sums(self, by: str, terms: Terms, places: Ints, names: list[phrases.Place]) -> tuple[tuple[str, ...], Any]:
         """The names of a view's parts, and their values as a sparse matrix of shape (rows, parts)."""
         count = len(self.statements)
         keys = places * count + (terms.statements if by != "position" else 0)
@@ -145,7 +145,7 @@ def explain(model: EQCM, X: Any = None, label: Any = None, reference: Any = None
     return Explanation(inputs, spoken_for, baseline, *ledger.close(), tuple(names), observables)
 
 
-def _labels(model: EQCM, layout: Layout, label: Any) -> tuple[list[Any], Codes]:
+def _labels(model: EQCM, layout: Layout, label: Any) -> tuple[list[Any], Ints]:
     """The classes whose indices are needed, and which of them each row is about."""
     if label is None and hasattr(model, "classes_"):
         if len(model.coef_) > 1:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from eqcm.analysis.contest import OURS, Round, Rows
-from eqcm.analysis.folds import Codes, codes_of
+from eqcm.analysis.folds import codes_of
 from eqcm.analysis.intervals import Estimate, difference, metric_draws
 from eqcm.analysis.metrics import ceiling
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ class Evaluation:
     differences: dict[str, Estimate]  # ours minus each rival's
     contradictions: Contradictions
     units: int  # independent sets of rows
-    truth: Codes = field(repr=False)  # (rows,), places in `classes`
-    folds: Codes = field(repr=False)  # (repeats, rows); all 0 for outside data
-    predicted: Codes = field(repr=False)  # (repeats, rows)
+    truth: Ints = field(repr=False)  # (rows,), places in `classes`
+    folds: Ints = field(repr=False)  # (repeats, rows); all 0 for outside data
+    predicted: Ints = field(repr=False)  # (repeats, rows)
     index: Floats = field(repr=False)  # (repeats, rows)
     probabilities: Floats = field(repr=False)  # (repeats, rows, classes)
     undecided: np.ndarray = field(repr=False)  # (repeats, rows)
@@ -91,7 +91,7 @@ class Evaluation:
         }
 
 
-def findings(model: Any, rows: Rows, folds: Codes, repeats: Sequence[Round], seed: int) -> Evaluation:
+def findings(model: Any, rows: Rows, folds: Ints, repeats: Sequence[Round], seed: int) -> Evaluation:
     """Sum up one `Round` for each repeat, each covering all the rows."""
     guesses = {name: [played.guesses[name] for played in repeats] for name in repeats[0].guesses}
     draws = metric_draws(guesses, rows.truth, rows.units, folds, seed)
@@ -118,7 +118,7 @@ def findings(model: Any, rows: Rows, folds: Codes, repeats: Sequence[Round], see
     )
 
 
-def _contradictions(keys: Codes, truth: Codes, balancing: Floats) -> Contradictions:
+def _contradictions(keys: Ints, truth: Ints, balancing: Floats) -> Contradictions:
     size = truth.max() + 1
     disputed = np.bincount(np.unique(keys * size + truth) // size) > 1
     ceilings = ceiling(keys, truth), ceiling(keys, truth, balancing)

@@ -10,10 +10,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
+from eqcm.arrays import Ints
 from eqcm.encoding.inputs import Inputs, Sequences
 
-Codes = NDArray[np.intp]
-Split = tuple[Codes, Codes]
+Split = tuple[Ints, Ints]
 
 MOST_COMPARED = 50_000
 _MANY_UNITS = 1_000  # from here on a plain shuffle balances the folds, and the greedy search is slow
@@ -21,7 +21,7 @@ _LARGEST_SHARE = 0.2  # a larger unit would overfill one of five folds
 _COMPARED_AT_ONCE = 4_000_000
 
 
-def codes_of(values: Any) -> Codes:
+def codes_of(values: Any) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
@@ -36,7 +36,7 @@ def one_for_each(name: str, values: Any, rows: int) -> NDArray[Any]:
     return array.ravel()
 
 
-def fold_units(inputs: Inputs, groups: Any = None, similar: float | None = None) -> tuple[Codes, Codes]:
+def fold_units(inputs: Inputs, groups: Any = None, similar: float | None = None) -> tuple[Ints, Ints]:
     """Number the rows twice: by the unit that stays in one fold, and by the family of equal or similar inputs.
 
     Sequences are similar when 1 - edit distance / longer length is at least `similar`, and such links chain.
@@ -54,18 +54,18 @@ def fold_units(inputs: Inputs, groups: Any = None, similar: float | None = None)
     return groups if swollen else joined, families
 
 
-def without_relatives(split: Split, families: Codes) -> Split:
+def without_relatives(split: Split, families: Ints) -> Split:
     """Leave out the training rows whose input equals, or is similar to, that of a test row."""
     train, test = split
     return train[~np.isin(families[train], families[test])], test
 
 
-def _components(left: Codes, right: Codes, size: int) -> Codes:
+def _components(left: Ints, right: Ints, size: int) -> Ints:
     links = coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(size, size))
     return connected_components(links, directed=False)[1].astype(np.intp)
 
 
-def _families(rows: Inputs, similar: float) -> Codes:
+def _families(rows: Inputs, similar: float) -> Ints:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 
@@ -93,7 +93,7 @@ def _families(rows: Inputs, similar: float) -> Codes:
     return families
 
 
-def assign_folds(truth: Codes, units: Codes, folds: int, seed: int) -> Codes:
+def assign_folds(truth: Ints, units: Ints, folds: int, seed: int) -> Ints:
     """Each row's fold. Units stay whole, and the classes are spread as evenly as that allows."""
     _, first, units = np.unique(units, return_index=True, return_inverse=True)
     if len(first) < folds:
@@ -117,11 +117,11 @@ def assign_folds(truth: Codes, units: Codes, folds: int, seed: int) -> Codes:
     return fold_of[units]
 
 
-def splits_of(fold_of: Codes) -> list[Split]:
+def splits_of(fold_of: Ints) -> list[Split]:
     return [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in np.unique(fold_of)]
 
 
-def tuning_splits(truth: Codes, units: Codes, seed: int) -> list[Split]:
+def tuning_splits(truth: Ints, units: Ints, seed: int) -> list[Split]:
     """Inner folds for choosing a setting: three, or one where there are rows enough. None if there are too few."""
     if len(np.unique(units)) < 3:
         return []

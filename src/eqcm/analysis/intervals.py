@@ -13,9 +13,8 @@ from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
 from eqcm.analysis.baselines import Guess
-from eqcm.analysis.folds import Codes
 from eqcm.analysis.metrics import rates
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 
 _BATCH = 50
 _WORK = 4_000_000  # rows times draws; with many rows the intervals are narrow, and few draws place them well enough
@@ -40,7 +39,7 @@ class Estimate:
 
 
 def metric_draws(
-    guesses: Mapping[str, Sequence[Guess]], truth: Codes, units: Codes, folds: Codes, seed: int
+    guesses: Mapping[str, Sequence[Guess]], truth: Ints, units: Ints, folds: Ints, seed: int
 ) -> dict[str, dict[str, Floats]]:
     """For each model and metric, the value and then its resampled values. All models share the weights.
 
@@ -57,7 +56,7 @@ def metric_draws(
     return {name: {key: np.concatenate([p[key] for p in parts]) for key in parts[0]} for name, parts in found.items()}
 
 
-def difference(draws: Floats, gains: Floats, weights: Floats, folds: Codes) -> Estimate:
+def difference(draws: Floats, gains: Floats, weights: Floats, folds: Ints) -> Estimate:
     """The resampled difference, widened to Nadeau and Bengio's corrected t interval where that is wider.
 
     Resampling rows misses the variation between training sets. `gains` (repeats, rows) is the difference in hits.
@@ -80,7 +79,7 @@ def difference(draws: Floats, gains: Floats, weights: Floats, folds: Codes) -> E
 class _Scorer:
     """One model's metrics under any weights of the rows. The sorting is done once."""
 
-    def __init__(self, repeats: Sequence[Guess], truth: Codes, folds: Codes) -> None:
+    def __init__(self, repeats: Sequence[Guess], truth: Ints, folds: Ints) -> None:
         self.classes = classes = repeats[0].scores.shape[1]
         self.present = np.bincount(truth, minlength=classes) > 0
         cells = np.concatenate([truth * classes + guess.predicted for guess in repeats])
@@ -119,7 +118,7 @@ class _Scorer:
 class _Ranking:
     """Rows in falling order of score, with ties as one step."""
 
-    def __init__(self, rows: Codes, scores: Floats, positive: np.ndarray) -> None:
+    def __init__(self, rows: Ints, scores: Floats, positive: np.ndarray) -> None:
         levels, step = np.unique(-scores[rows], return_inverse=True)
         place = positive[rows] * (len(levels) + 2) + step + 1  # a spare step at each end, for the added rows
         self.steps = csr_array((np.ones(len(rows)), (place, rows)), (2 * (len(levels) + 2), len(scores)))

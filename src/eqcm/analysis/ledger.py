@@ -8,8 +8,8 @@ from scipy.sparse import coo_array
 
 from eqcm import resources
 from eqcm.analysis import phrases
-from eqcm.analysis.attribution import BlockParts, Codes
-from eqcm.checks import Floats
+from eqcm.analysis.attribution import BlockParts
+from eqcm.arrays import Floats, Ints
 from eqcm.encoding.inputs import Inputs, Sequences
 from eqcm.layout import Layout, Placements, Question
 
@@ -21,9 +21,9 @@ _ABOUT_LENGTH = Question("is past the end")
 class Terms(NamedTuple):
     """The finest parts: one for each answer about each position of each row. Position -1 is the row's length."""
 
-    rows: Codes
-    positions: Codes
-    statements: Codes
+    rows: Ints
+    positions: Ints
+    statements: Ints
     contributions: Floats
 
 
@@ -89,7 +89,7 @@ class Ledger:
         if self.room < 0:
             self._merge()
 
-    def _cells(self, placed: Placements, site: int) -> Codes:
+    def _cells(self, placed: Placements, site: int) -> Ints:
         """A site beyond a row's end speaks for that end, or for the length if its register is fixed out there."""
         rows, positions = placed.rows, placed.positions
         nearest = positions[:, site]

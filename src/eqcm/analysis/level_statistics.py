@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.base import clone
 
 from eqcm import checks, resources
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.features import QuantumFeatures
 from eqcm.physics.pauli import sparse_matrix
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from sklearn.metrics import confusion_matrix
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 
 
 def metrics(truth: ArrayLike, predicted: ArrayLike, classes: ArrayLike | None = None) -> dict[str, float]:

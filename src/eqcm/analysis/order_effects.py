@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eqcm import checks
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.physics.max_entropy import Operator, declare, dense
 from eqcm.physics.operators import density_matrix
 

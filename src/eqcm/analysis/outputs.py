@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.estimators.base import EQCM
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eqcm.analysis.attribution import Codes
+from eqcm.arrays import Ints
 from eqcm.encoding.inputs import Column, Inputs, Sequences
 from eqcm.encoding.shuffling import places_from_ends
 from eqcm.estimators import presets
@@ -70,7 +70,7 @@ def name(by: str, place: Place, statement: Statement) -> str:
     return f"{'a symbol in the middle' if place == _MIDDLE else subject} {statement.answer}"
 
 
-def places_of_row(inputs: Inputs, row: int, positions: Codes) -> tuple[Codes, list[Place]]:
+def places_of_row(inputs: Inputs, row: int, positions: Ints) -> tuple[Ints, list[Place]]:
     """Names for one row's positions, with what it holds there, and which name each of `positions` has."""
     if isinstance(inputs, Sequences):
         symbols = [repr(symbol) if re.fullmatch(r"\W", symbol) else symbol for symbol in inputs.symbols(row)]
@@ -80,7 +80,7 @@ def places_of_row(inputs: Inputs, row: int, positions: Codes) -> tuple[Codes, li
     return positions % (len(places) + 1), [*places, Place("length", str(len(places)))]
 
 
-def shared_places(inputs: Inputs, rows: Codes, positions: Codes) -> tuple[Codes, list[Place]]:
+def shared_places(inputs: Inputs, rows: Ints, positions: Ints) -> tuple[Ints, list[Place]]:
     """The same for many rows. Ragged sequences are lined up at both ends."""
     if not isinstance(inputs, Sequences):
         places = [Place(column.name, is_column=True) for column in inputs.columns]

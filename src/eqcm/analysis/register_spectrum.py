@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from eqcm import checks, resources
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats
 from eqcm.estimators.base import EQCM
 from eqcm.physics.pauli import PauliString, Term, sparse_matrix
 
@@ -164,7 +164,7 @@ class Spectrum:
         rng = np.random.default_rng(seed)
         return np.array([rng.choice(self.eigenvalues, shots, p=p) for p in populations / totals[:, None]])
 
-    def is_edge(self, edge: float = 0.1) -> NDArray[np.bool_]:
+    def is_edge(self, edge: float = 0.1) -> Flags:
         """Which eigenvalues are among the share `edge` at either end. Equal ones stay together."""
         if checks.number("edge", edge, above=0) > 0.5:
             raise ValueError(f"edge is the share of the eigenvalues at each end, so at most 0.5; got {edge!r}.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 
 
 def shapley_values(tables: Floats, marginals: Sequence[Floats]) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from eqcm import checks
 from eqcm.analysis.outputs import output_weights, require_fitted
 from eqcm.analysis.register_spectrum import Spectrum
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.estimators.base import EQCM
 from eqcm.physics import PauliString
 

@@ -5,8 +5,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from eqcm.arrays import Floats
 from eqcm.encoding.inputs import Column, Heading, places_in
 from eqcm.encoding.symbols import MISSING, as_symbol, factorize
 
@@ -56,7 +56,7 @@ def _number(name: str, value: Any, symbol: str) -> float:
         ) from None
 
 
-def _numbers(name: str, values: NDArray[np.float64]) -> Column:
+def _numbers(name: str, values: Floats) -> Column:
     if np.isinf(values).any():
         raise ValueError(
             f"Column {name!r} of X is infinite in row {np.argmax(np.isinf(values))}. "

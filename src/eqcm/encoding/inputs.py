@@ -8,6 +8,8 @@ from typing import Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from eqcm.arrays import Floats, Hashes, Ints
+
 ColumnKind: TypeAlias = Literal["number", "ordinal", "category"]
 
 
@@ -36,13 +38,13 @@ class Sequences:
     kind: Literal["strings", "tokens"]
     alphabet: tuple[str, ...]  # sorted; it belongs to this batch, not to the training set
     codes: NDArray[np.int32]
-    offsets: NDArray[np.intp]
+    offsets: Ints
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     @property
-    def lengths(self) -> NDArray[np.intp]:
+    def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
     @property
@@ -52,7 +54,7 @@ class Sequences:
     def symbols(self, row: int) -> list[str]:
         return [self.alphabet[c] for c in self.codes[self.offsets[row] : self.offsets[row + 1]]]
 
-    def take(self, rows: NDArray[np.intp]) -> Self:
+    def take(self, rows: Ints) -> Self:
         lengths = self.lengths[rows]
         offsets = offsets_of(lengths)
         sources = np.repeat(self.offsets[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
@@ -65,7 +67,7 @@ class Sequences:
         offsets = np.concatenate([self.offsets, self.offsets[-1] + other.offsets[1:]])
         return replace(self, alphabet=alphabet, codes=np.concatenate(codes), offsets=offsets)
 
-    def fingerprints(self) -> NDArray[np.uint64]:
+    def fingerprints(self) -> Hashes:
         """Hash each row. Equal rows get equal numbers, whichever batch they come in."""
         positions = np.arange(len(self.codes)) - np.repeat(self.offsets[:-1], self.lengths)
         terms = scramble(hash_symbols(self.alphabet)[self.codes] + positions.view(np.uint64))
@@ -78,7 +80,7 @@ class Column:
 
     name: str
     kind: ColumnKind
-    values: NDArray[np.float64]
+    values: Floats
     levels: tuple[str, ...] = ()
 
     @property
@@ -93,7 +95,7 @@ class Column:
         values = [np.append(places_in(levels, c.levels), np.nan)[c.codes] for c in (self, other)]
         return replace(self, values=np.concatenate(values), levels=levels)
 
-    def hashes(self) -> NDArray[np.uint64]:
+    def hashes(self) -> Hashes:
         if self.kind == "number":
             # Adding zero merges -0.0 with 0.0; no cell is infinite, so that can stand for a gap.
             return scramble(np.nan_to_num(self.values + 0.0, nan=np.inf).view(np.uint64))
@@ -115,13 +117,13 @@ class Table:
         headings = (Heading(c.name, c.kind, c.levels if c.kind == "ordinal" else ()) for c in self.columns)
         return Schema("table", tuple(headings), self.image)
 
-    def take(self, rows: NDArray[np.intp]) -> "Table":
+    def take(self, rows: Ints) -> "Table":
         return Table(tuple(replace(c, values=c.values[rows]) for c in self.columns), self.image)
 
     def joined(self, other: "Table") -> "Table":
         return Table(tuple(a.joined(b) for a, b in zip(self.columns, other.columns, strict=True)), self.image)
 
-    def fingerprints(self) -> NDArray[np.uint64]:
+    def fingerprints(self) -> Hashes:
         """Hash each row. Equal rows get equal numbers, whichever batch they come in."""
         keys = np.zeros(len(self), np.uint64)
         for column in self.columns:
@@ -132,7 +134,7 @@ class Table:
 Inputs: TypeAlias = Sequences | Table
 
 
-def offsets_of(lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+def offsets_of(lengths: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.intp)
 
 
@@ -142,7 +144,7 @@ def places_in(alphabet: Sequence[str], symbols: Iterable[str]) -> NDArray[np.int
     return np.array([place.get(symbol, -1) for symbol in symbols], dtype=np.int32)
 
 
-def renumber(numbers: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+def renumber(numbers: NDArray[np.integer]) -> tuple[Ints, NDArray[np.int32]]:
     """Do `np.unique(numbers, return_inverse=True)` without sorting, for small natural numbers."""
     present = np.zeros(int(numbers.max(initial=0)) + 1, dtype=bool)
     present[numbers] = True
@@ -154,12 +156,12 @@ def without_unused(alphabet: Sequence[str], codes: NDArray[np.int32]) -> tuple[t
     return tuple(alphabet[i] for i in used), codes
 
 
-def hash_symbols(symbols: Iterable[str]) -> NDArray[np.uint64]:
+def hash_symbols(symbols: Iterable[str]) -> Hashes:
     digests = (blake2b(s.encode(errors="surrogatepass"), digest_size=8).digest() for s in symbols)
     return np.frombuffer(b"".join(digests), dtype="<u8")
 
 
-def scramble(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def scramble(x: Hashes) -> Hashes:
     """SplitMix64's finaliser: a bijection in which every bit affects every other."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

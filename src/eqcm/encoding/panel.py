@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from eqcm import checks
+from eqcm.arrays import Ints
 from eqcm.encoding import questions as ask
 from eqcm.encoding.alphabets import ALPHABETS, Knowledge, plain, recognise
 from eqcm.encoding.base import Encoder
@@ -152,7 +153,7 @@ class Panel(Encoder):
             by_column.append(asked)
         self.codings_, self.questions_ = tuple(codings), Questions.of(by_column)
 
-    def _codes(self, inputs: Inputs) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    def _codes(self, inputs: Inputs) -> tuple[NDArray[np.int32], Ints]:
         if isinstance(inputs, Sequences):
             [coding] = self.codings_
             return coding.of_symbols(in_case_of(coding.symbols, inputs.alphabet))[inputs.codes], inputs.offsets

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints, Singles
 from eqcm.encoding import window_kernels
 from eqcm.encoding.inputs import offsets_of
 from eqcm.encoding.questions import ABSENT, Questions
-from eqcm.encoding.registers import Ints, Registers
+from eqcm.encoding.registers import Registers
 from eqcm.layout import Block, Placements, Question, Structure, StructuredLayout
 
 _SYMBOLS_A_CALL = 2**23
@@ -87,7 +87,7 @@ class PanelLayout(StructuredLayout):
         covered[:, :sites] = np.where(inside, positions, -1)
         return Placements(rows, patterns, covered, shares)
 
-    def pooled(self, rows: Ints, blocks: Ints, tables: Floats, table_of: Ints) -> NDArray[np.float32]:
+    def pooled(self, rows: Ints, blocks: Ints, tables: Floats, table_of: Ints) -> Singles:
         out = np.zeros((len(rows), len(blocks)), np.float32)
         table, first = tables.astype(np.float32).ravel(), table_of * len(self.patterns) + self._first[blocks]
         window_kernels.pool(*self._tape(rows, blocks), self._steps.take(blocks, axis=2), first, table, out)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqcm import resources
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints, Singles
 from eqcm.encoding.alphabets import Knowledge
 from eqcm.encoding.inputs import Column, places_in
 from eqcm.encoding.symbols import as_symbol
@@ -29,8 +29,8 @@ class Asked(NamedTuple):
 class Questions:
     texts: tuple[str, ...]
     kinds: NDArray[np.str_]
-    columns: NDArray[np.intp]  # the column that each is about; 0 for sequences
-    answers: NDArray[np.float32]  # (questions, codes)
+    columns: Ints  # the column that each is about; 0 for sequences
+    answers: Singles  # (questions, codes)
 
     @classmethod
     def of(cls, by_column: Sequence[Sequence[Asked]]) -> "Questions":
@@ -45,7 +45,7 @@ class Questions:
         columns = np.repeat(np.arange(len(by_column)), list(map(len, by_column)))
         return cls(tuple(q.text for q in asked), np.array([q.kind for q in asked]), columns, answers)
 
-    def of_kind(self, *kinds: str) -> NDArray[np.intp]:
+    def of_kind(self, *kinds: str) -> Ints:
         return np.flatnonzero(np.isin(self.kinds, kinds))
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats, Ints, Singles
 from eqcm.layout import View
 
-Ints = NDArray[np.intp]
 YES_NO, YES_NO_MISSING, COARSE, FINE = 2, 3, 9, 33  # numbers of levels of z
 
 
@@ -21,7 +20,7 @@ class Registers:
     view: Ints  # (blocks,)
     asked: Ints  # (blocks, sites) the question on each site; -1 is none
     offsets: Ints  # (blocks, sites) its place in a sliding window; else its position, from the end if negative
-    sliding: NDArray[np.bool_]  # (blocks,)
+    sliding: Flags  # (blocks,)
     emphasis: Floats  # (blocks,)
 
 
@@ -49,9 +48,7 @@ class Draft:
         return Registers(tuple(self.views), view[order], asked[order], offsets[order], sliding[order], emphasis[order])
 
 
-def affirmed(
-    answers: NDArray[np.float32], candidates: Ints, odds: Floats, codes: Ints, rng: np.random.Generator
-) -> Ints:
+def affirmed(answers: Singles, candidates: Ints, odds: Floats, codes: Ints, rng: np.random.Generator) -> Ints:
     """For each code draw one of its `candidates` (last axis) that it answers yes to, or -1 if there is none.
 
     Registers that are drawn like this from real rows are never empty, and common ones come up often.

@@ -4,9 +4,10 @@ from itertools import product
 
 import numpy as np
 
+from eqcm.arrays import Ints
 from eqcm.encoding.inputs import Sequences
 from eqcm.encoding.questions import ABSENT, Questions
-from eqcm.encoding.registers import COARSE, YES_NO, Draft, Ints, add_conjunctions, affirmed, some, tally
+from eqcm.encoding.registers import COARSE, YES_NO, Draft, add_conjunctions, affirmed, some, tally
 from eqcm.layout import View
 
 _LONGEST_ALIGNED, _ENDS, _MOST_SINGLES = 1000, 3, 4000

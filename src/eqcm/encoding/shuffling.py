@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.encoding.inputs import Column, Inputs, Sequences, Table, offsets_of, without_unused
 
 MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 256, 16, 30_000
@@ -34,7 +34,7 @@ def shuffled(inputs: Inputs, weights: Floats) -> Inputs:
     return Sequences(inputs.kind, *without_unused(inputs.alphabet, codes), offsets)
 
 
-def places_from_ends(offsets: NDArray[np.intp], end: int) -> NDArray[np.intp]:
+def places_from_ends(offsets: Ints, end: int) -> Ints:
     """For each symbol: 1, 2, ... from the start of its row, -1, -2, ... from the end, and 0 further in than `end`."""
     lengths, cells = np.diff(offsets), np.arange(offsets[-1])
     forward, backward = cells + 1 - np.repeat(offsets[:-1], lengths), cells - np.repeat(offsets[1:], lengths)
@@ -51,11 +51,11 @@ def _shuffled_column(column: Column, weights: Floats, count: int, rng: np.random
     return replace(column, values=values, levels=levels)
 
 
-def _places(offsets: NDArray[np.intp], aligned: bool) -> NDArray[np.intp]:
+def _places(offsets: Ints, aligned: bool) -> Ints:
     return places_from_ends(offsets, offsets[1] if aligned else _END)
 
 
-def _members(places: NDArray[np.intp]) -> dict[int, NDArray[np.intp]]:
+def _members(places: Ints) -> dict[int, Ints]:
     order = np.argsort(places, kind="stable")
     names, starts = np.unique(places[order], return_index=True)
     return dict(zip(names.tolist(), np.split(order, starts)[1:], strict=True))

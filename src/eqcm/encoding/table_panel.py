@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from eqcm.arrays import Ints
 from eqcm.encoding.questions import Questions
-from eqcm.encoding.registers import COARSE, FINE, YES_NO, YES_NO_MISSING, Draft, Ints, add_conjunctions, some
+from eqcm.encoding.registers import COARSE, FINE, YES_NO, YES_NO_MISSING, Draft, add_conjunctions, some
 from eqcm.layout import View
 
 _MOST_SINGLES = 5000

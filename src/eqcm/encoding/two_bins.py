@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from eqcm.arrays import Flags, Floats, Ints
 from eqcm.encoding.base import Encoder
 from eqcm.encoding.inputs import Inputs, Schema, Sequences, places_in, renumber
 from eqcm.encoding.reading import as_sequences, read_inputs
@@ -27,9 +28,9 @@ _LONGEST_NUMBERED = 20  # up to here, a table of all 2^sites patterns is cheaper
 class OneRegister(Layout):
     """The trivial layout: row i is the single pattern `pattern_of_row[i]`."""
 
-    patterns: NDArray[np.float64]
+    patterns: Floats
     blocks: tuple[Block, ...]
-    pattern_of_row: NDArray[np.intp]
+    pattern_of_row: Ints
 
     def __post_init__(self) -> None:
         self.n_rows = len(self.pattern_of_row)
@@ -39,7 +40,7 @@ class OneRegister(Layout):
         positions = np.broadcast_to(np.arange(sites), (rows, sites))
         return Placements(np.arange(rows), self.pattern_of_row, positions, np.ones(rows))
 
-    def total(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    def total(self, scores: Floats) -> Floats:
         return np.take(scores[0], self.pattern_of_row, axis=0)
 
 
@@ -83,7 +84,7 @@ class TwoBins(TransformerMixin, Encoder):
         block = Block(f"one of {' '.join(self.symbols_)}", "")
         return OneRegister(self._z(distinct), (block,), pattern_of_row.astype(np.intp))
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Any) -> Floats:
         """Return z, shape (rows, sites)."""
         return self._z(self._rare(X))
 
@@ -93,10 +94,10 @@ class TwoBins(TransformerMixin, Encoder):
         codes = self._rare(inputs).ravel().astype(np.int32)
         return replace(as_sequences(inputs), alphabet=stand_ins, codes=codes)
 
-    def _z(self, rare: NDArray[Any]) -> NDArray[np.float64]:
+    def _z(self, rare: NDArray[Any]) -> Floats:
         return np.where(rare, float(self.delta), -float(self.delta))
 
-    def _rare(self, X: Any) -> NDArray[np.bool_]:
+    def _rare(self, X: Any) -> Flags:
         check_is_fitted(self)
         rows = as_sequences(read_inputs(X, self.schema_))
         self._check_lengths(rows, self.sites_)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import uint64 as index
 
 from eqcm.encoding.questions import ABSENT
-from eqcm.engines.jit import inlined, kernel
+from eqcm.jit import inlined, kernel
 
 LONGEST_SPAN = 5
 _TILE = 32  # rows whose output stays in the cache while all groups pass

@@ -5,13 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from eqcm.checks import Floats
+from eqcm.arrays import Complexes, Floats
 from eqcm.physics import Machine
-
-Complexes = NDArray[np.complex128]
 
 
 class Refusal(ValueError):

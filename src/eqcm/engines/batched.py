@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
+from eqcm.arrays import Complexes, Floats, Longs
+from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine, require_precision
 from eqcm.engines.expansion import expand, most_terms, usual_terms
-from eqcm.engines.jit import kernel
 from eqcm.engines.measure import Observables
 from eqcm.engines.scale import energy_scale, mean_energy, rounding_error
 from eqcm.engines.tiles import DOUBLE_LANES
+from eqcm.jit import kernel
 from eqcm.physics.states import basis_index
 
 MAX_SITES = 16
 _BATCH = 128
 _LANCZOS_STEPS = 16
 
-Recur = Callable[[Job, NDArray[Any], Floats, NDArray[np.int64], float, Floats, int], tuple[NDArray[Any], float]]
+Recur = Callable[[Job, NDArray[Any], Floats, Longs, float, Floats, int], tuple[NDArray[Any], float]]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _evolve(
     recur: Recur,
     free: NDArray[Any],
     diagonals: Floats,
-    starts: NDArray[np.int64],
+    starts: Longs,
     radius: float,
     allowed: float,
 ) -> tuple[Complexes, float]:
@@ -130,7 +130,7 @@ def _recur(
     job: Job,
     free: NDArray[Any],
     diagonals: Floats,
-    starts: NDArray[np.int64],
+    starts: Longs,
     radius: float,
     weights: Floats,
     last: int,

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
+from eqcm.arrays import Complexes
+from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine, require_precision
 from eqcm.engines.scale import rounding_error
 from eqcm.physics.pauli import parity_signs
 from eqcm.physics.states import mixed_sites, mixture

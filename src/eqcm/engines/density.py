@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
+from eqcm.arrays import Complexes, Floats
+from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine, require_precision
 from eqcm.engines.scale import rounding_error
 from eqcm.physics import Machine, Term
 from eqcm.physics.max_entropy import PRECISION, Constraints

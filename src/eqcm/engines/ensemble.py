@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Longs
 from eqcm.engines.base import Refusal
 from eqcm.physics.states import basis_index, mixed_sites, mixture
 
@@ -25,7 +25,7 @@ class Ensemble:
     """The basis states `indices`, then random vectors up to `len(weights)` members; `error` is a feature's bound."""
 
     z: Floats
-    indices: NDArray[np.int64]
+    indices: Longs
     weights: Floats
     error: float
 
@@ -85,7 +85,7 @@ def member_counts(patterns: Floats, most: float = MAX_MEMBERS) -> Floats:
     return np.minimum(2.0 ** mixed_sites(patterns), most)
 
 
-def _likeliest(z: Floats) -> tuple[NDArray[np.int64], Floats, float, float]:
+def _likeliest(z: Floats) -> tuple[Longs, Floats, float, float]:
     """The heaviest `MAX_MEMBERS` basis states in order, and the summed weights and squared weights of all others."""
     indices, weights = basis_index(z[None]), np.ones(1)
     unlisted = unlisted_squares = 0.0

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eqcm.checks import Floats
-from eqcm.engines.jit import kernel
+from eqcm.arrays import Floats
+from eqcm.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.jit import kernel
+from eqcm.arrays import Flags, Floats, Longs
 from eqcm.engines.tiles import DOUBLE_LANES, aligned_empty, full_like, load, permute, total
+from eqcm.jit import kernel
 from eqcm.physics.pauli import PauliString, parity_signs
 
 _BLOCK = 2048  # amplitudes whose real and imaginary parts stay in the first-level cache
@@ -20,9 +19,9 @@ class Observables(NamedTuple):
     `lane_factors` holds the factor times the signs that vary within a tile.
     """
 
-    flips: NDArray[np.int64]
-    signs: NDArray[np.int64]
-    imaginary: NDArray[np.bool_]
+    flips: Longs
+    signs: Longs
+    imaginary: Flags
     lane_factors: Floats
 
     @classmethod
@@ -57,9 +56,9 @@ def _measure(
     imag: Floats,
     start: int,
     stop: int,
-    flips: NDArray[np.int64],
-    signs: NDArray[np.int64],
-    imaginary: NDArray[np.bool_],
+    flips: Longs,
+    signs: Longs,
+    imaginary: Flags,
     lane_factors: Floats,
     values: Floats,
 ) -> None:

@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from eqcm import checks
-from eqcm.checks import Floats
+from eqcm.arrays import Complexes, Floats
 from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
 from eqcm.encoding.reading import read_inputs
@@ -65,7 +64,7 @@ class EQCM(Savable, NestedParameters):
         names = self.expectation_names()
         return dict(zip(names, (self.coef_[0] if len(self.coef_) == 1 else self.coef_.T).tolist(), strict=True))
 
-    def states(self, X: Any) -> NDArray[np.complex128]:
+    def states(self, X: Any) -> Complexes:
         """The evolved state of each row, for a model with one register. See `QuantumFeatures.states`."""
         layout = self.layout(X)
         placed = layout.placements(0)

@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from eqcm import checks
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats, Ints
 from eqcm.encoding import Encoder
 from eqcm.estimators.base import EQCM
 from eqcm.estimators.examples import Examples
@@ -27,7 +27,7 @@ class Verdicts(NamedTuple):
     index: Floats  # type: ignore[assignment]  # the paper's word; it hides tuple.index
     probabilities: Floats
     labels: NDArray[Any]
-    undecided: NDArray[np.bool_]
+    undecided: Flags
 
 
 class EQCMClassifier(ClassifierMixin, EQCM):
@@ -138,7 +138,7 @@ class EQCMClassifier(ClassifierMixin, EQCM):
             undecided = chances[np.arange(len(index)), chosen] < np.minimum(cutoffs[chosen], self.target_precision)
         return Verdicts(_flat_if_binary(index), chances, self.classes_[chosen], undecided)
 
-    def _choose(self, index: Floats) -> NDArray[np.intp]:
+    def _choose(self, index: Floats) -> Ints:
         self._check_decision_rule()
         if index.shape[1] > 1:
             return index.argmax(axis=1)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from eqcm.arrays import Floats, Hashes, Ints
 from eqcm.encoding import Encoder
 from eqcm.encoding.inputs import Inputs, hash_symbols, scramble
 from eqcm.encoding.symbols import as_symbol, factorize
@@ -25,11 +26,11 @@ class Examples:
 
     inputs: Inputs
     y: NDArray[Any]  # places in `classes_`, or numbers to regress on
-    weights: NDArray[np.float64]
-    units: NDArray[np.uint64]
-    groups: NDArray[np.uint64]  # a hash of the user's own group, or 0
+    weights: Floats
+    units: Hashes
+    groups: Hashes  # a hash of the user's own group, or 0
 
-    def take(self, rows: NDArray[np.intp]) -> "Examples":
+    def take(self, rows: Ints) -> "Examples":
         return Examples(self.inputs.take(rows), self.y[rows], self.weights[rows], self.units[rows], self.groups[rows])
 
     def joined(self, other: Self) -> "Examples":
@@ -86,7 +87,7 @@ class Examples:
         return replace(rows, units=_link(rows.inputs.fingerprints(), rows.units)).merged()
 
 
-def ties(inputs: Inputs, groups: Any, salt: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+def ties(inputs: Inputs, groups: Any, salt: int) -> tuple[Hashes, Hashes]:
     """Each row's unit and group. A unit joins rows that are equal or in one group, also through a chain of these."""
     if groups is None:
         return scramble(inputs.fingerprints() + np.uint64(salt)), np.zeros(len(inputs), np.uint64)
@@ -98,7 +99,7 @@ def ties(inputs: Inputs, groups: Any, salt: int) -> tuple[NDArray[np.uint64], ND
     return _link(inputs.fingerprints(), hashes), hashes
 
 
-def _link(contents: NDArray[np.uint64], groups: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _link(contents: Hashes, groups: Hashes) -> Hashes:
     keys, nodes = np.unique(np.concatenate([contents, groups]), return_inverse=True)
     content_nodes, group_nodes = nodes.reshape(2, -1)
     links = coo_array((np.ones(len(groups)), (content_nodes, group_nodes)), shape=(len(keys),) * 2)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_array
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.encoding import Encoder
 from eqcm.estimators.base import EQCM
 from eqcm.features import QuantumFeatures

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from eqcm import resources
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.base import Expectations
 from eqcm.estimators.examples import Examples
 from eqcm.layout import Layout, StructuredLayout

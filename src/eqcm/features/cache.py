@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.base import Engine, Expectations, Job
 from eqcm.features import store
 from eqcm.features.fingerprint import fingerprint

@@ -14,10 +14,10 @@ from typing import Any, ClassVar
 
 import joblib
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.engines import choice
 from eqcm.engines.base import Cost, Engine, Job, Refusal
-from eqcm.features.tasks import Finish, Outcome, Pool, Rows, attempt
+from eqcm.features.tasks import Finish, Outcome, Pool, attempt
 from eqcm.features.threads import Threads
 
 try:
@@ -89,12 +89,12 @@ class _Cluster:
     def slots(self, cost: Cost, patterns: int) -> int:
         return sum(max(int(min(threads, self.room / max(cost.bytes, 1))), 1) for threads in self.threads.values())
 
-    def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Rows], slots: int, finish: Finish) -> None:
+    def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Ints], slots: int, finish: Finish) -> None:
         neighbours = math.ceil(min(slots, len(tasks)) / len(self.threads))
         shared = {"job": self.sent, "engine": engine, "share": cost.bytes / self.room, "neighbours": neighbours}
         # Dask spreads tasks evenly only if there are over two a thread. Fewer would all start where the job is held.
         homes: list[Any] = [None] if len(tasks) > 2 * sum(self.threads.values()) else list(self.threads)[: len(tasks)]
-        pending: dict[Any, Rows] = {}
+        pending: dict[Any, Ints] = {}
         for first, home in enumerate(homes):
             own, hint = tasks[first :: len(homes)], {"workers": home, "allow_other_workers": home is not None}
             futures = self.client.map(evolve_patterns, [job.patterns[r] for r in own], pure=False, **hint, **shared)

@@ -6,11 +6,12 @@ from dataclasses import replace
 import joblib
 import numpy as np
 
+from eqcm.arrays import Ints
 from eqcm.engines import choice
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
 from eqcm.features.cache import Cache
 from eqcm.features.patterns import concatenate
-from eqcm.features.tasks import Outcome, Pool, Rows, cut
+from eqcm.features.tasks import Outcome, Pool, cut
 from eqcm.features.threads import Threads
 from eqcm.progress import progress
 
@@ -57,7 +58,7 @@ class _Results:
     def fill(self, pool: Pool, engine: Engine, cost: Cost, *, last_resort: bool) -> None:
         """Evolve the missing patterns. `cost` is that of the whole job."""
 
-        def finish(ended: list[tuple[Rows, Outcome]]) -> None:
+        def finish(ended: list[tuple[Ints, Outcome]]) -> None:
             if done := [(rows, outcome) for rows, outcome in ended if isinstance(outcome, Expectations)]:
                 self._keep(np.concatenate([rows for rows, _ in done]), concatenate([found for _, found in done]))
             for _, outcome in ended:
@@ -71,7 +72,7 @@ class _Results:
         with progress("Evolving", len(rows), show=cost.seconds > _WORTH_WATCHING_SECONDS) as advance:
             pool.run(replace(self.job, tick=advance), engine, cost, tasks, slots, finish)
 
-    def _keep(self, rows: Rows, found: Expectations) -> None:
+    def _keep(self, rows: Ints, found: Expectations) -> None:
         self.values[rows], self.error[rows] = found.values, found.error
         self.missing[rows], self.sampled = False, found.sampled
         if self.cache is not None:

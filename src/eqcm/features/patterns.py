@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.engines.base import Expectations
 from eqcm.physics.limits import require_sites
 
@@ -22,7 +22,7 @@ def require_patterns(z: Floats) -> None:
         )
 
 
-def distinct(z: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct(z: Floats) -> tuple[Ints, Ints]:
     """The first row of each distinct pattern, and for each row the number of its pattern."""
     sites, magnitudes = z.shape[1], np.abs(z)
     keys: NDArray[Any]
@@ -42,14 +42,14 @@ class Table:
     patterns: Floats
     features: Expectations
 
-    def find(self, patterns: Floats) -> NDArray[np.intp]:
+    def find(self, patterns: Floats) -> Ints:
         """The row that holds each pattern, or -1."""
         first, inverse = distinct(np.concatenate([self.patterns, patterns]))
         rows = first[inverse[len(self.patterns) :]]
         return np.where(rows < len(self.patterns), rows, -1)
 
 
-def take(found: Expectations, rows: NDArray[np.intp]) -> Expectations:
+def take(found: Expectations, rows: Ints) -> Expectations:
     return Expectations(found.values[rows], found.error[rows], found.sampled)
 
 

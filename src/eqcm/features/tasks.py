@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from typing import ClassVar, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from eqcm.arrays import Ints
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
 
-Rows = NDArray[np.intp]
 Outcome = Expectations | Refusal
-Finish = Callable[[list[tuple[Rows, Outcome]]], None]
+Finish = Callable[[list[tuple[Ints, Outcome]]], None]
 
 _MOST_SECONDS = 0.5
 _MOST_UNSAVED_SECONDS = 0.02
@@ -23,11 +20,11 @@ class Pool(Protocol):
     def slots(self, cost: Cost, patterns: int) -> int:
         """How many tasks to run at once."""
 
-    def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Rows], slots: int, finish: Finish) -> None:
+    def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Ints], slots: int, finish: Finish) -> None:
         """Evolve each task's rows of `job.patterns`, and hand the outcomes to `finish`, in any order and thread."""
 
 
-def cut(rows: Rows, cost: Cost, slots: int, least_seconds: float, *, resumable: bool) -> list[Rows]:
+def cut(rows: Ints, cost: Cost, slots: int, least_seconds: float, *, resumable: bool) -> list[Ints]:
     """Tasks of at least `cost.batch` rows. Those of a `resumable` run are short, since a kill loses the open ones."""
     per_second = len(rows) / max(cost.seconds, 1e-9)
     least = max(int(least_seconds * per_second), cost.batch)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from eqcm import resources
+from eqcm.arrays import Ints
 from eqcm.engines.base import Cost, Engine, Job
-from eqcm.features.tasks import Finish, Rows, attempt
+from eqcm.features.tasks import Finish, attempt
 
 _WORTH_THREADS_SECONDS = 0.02
 _LEAST_PATTERN_SECONDS = 1.5e-4  # a quicker pattern is mostly Python, and threads would queue for the GIL
@@ -27,7 +28,7 @@ class Threads:
             slots -= 1
         return slots
 
-    def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Rows], slots: int, finish: Finish) -> None:
+    def run(self, job: Job, engine: Engine, cost: Cost, tasks: list[Ints], slots: int, finish: Finish) -> None:
         stopped = threading.Event()
 
         def tick(patterns: float) -> None:
@@ -35,7 +36,7 @@ class Threads:
                 raise KeyboardInterrupt
             job.tick(patterns)
 
-        def run_task(rows: Rows) -> None:
+        def run_task(rows: Ints) -> None:
             part = replace(job, patterns=job.patterns[rows], threads=self.count // slots, tick=tick)
             finish([(rows, attempt(engine, part))])
 

@@ -11,9 +11,9 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from eqcm import checks, resources
-from eqcm.checks import Floats
+from eqcm.arrays import Complexes, Floats, Ints
 from eqcm.engines import choice
-from eqcm.engines.base import Complexes, Engine, Expectations, Job, StateEngine
+from eqcm.engines.base import Engine, Expectations, Job, StateEngine
 from eqcm.features import columns, parallel
 from eqcm.features.patterns import Table, concatenate, distinct, require_patterns, take
 from eqcm.parameters import NestedParameters
@@ -175,7 +175,7 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
         self.table_: Table | None = None
         return z
 
-    def _learn(self, z: Floats) -> tuple[Expectations, NDArray[np.intp]]:
+    def _learn(self, z: Floats) -> tuple[Expectations, Ints]:
         known, rows = self._look_up(z, _TRAINING)
         if not self._measures():
             room = max(_TABLE_BYTES // (2 * known.features.values[0].nbytes + z[0].nbytes), 1)
@@ -183,11 +183,11 @@ class QuantumFeatures(TransformerMixin, NestedParameters):
             self.table_ = Table(known.patterns[commonest], take(known.features, commonest))
         return known.features, rows
 
-    def _measure_distinct(self, X: ArrayLike) -> tuple[Expectations, NDArray[np.intp]]:
+    def _measure_distinct(self, X: ArrayLike) -> tuple[Expectations, Ints]:
         known, rows = self._look_up(self._checked(X, reset=False), _PREDICTION)
         return known.features, rows
 
-    def _look_up(self, z: Floats, draw: int) -> tuple[Table, NDArray[np.intp]]:
+    def _look_up(self, z: Floats, draw: int) -> tuple[Table, Ints]:
         """`table_` with the patterns of z that it lacks, and the place in it of each row of z."""
         _require_room(16, len(z), "rows", self.machine_)
         first, rows = distinct(z)

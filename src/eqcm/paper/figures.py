@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import confusion_matrix
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.paper.experiments import EXPERIMENTS, Draw, Experiment, draw
 from eqcm.paper.words import WordLists
 from eqcm.report.index_plots import plot_confusion, plot_index, plot_weights

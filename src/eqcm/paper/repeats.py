@@ -8,11 +8,10 @@ from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqcm import checks
 from eqcm.analysis.metrics import ceiling
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.encoding import Partition
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators.presets import ALPHA
@@ -102,7 +101,7 @@ def _accuracies(features: Floats, sample: Sample) -> tuple[float, float]:
     return float(np.mean(italian[:rows] == sample.train_labels)), float(np.mean(italian[rows:] == sample.test_labels))
 
 
-def _numbers(z: Floats) -> NDArray[np.intp]:
+def _numbers(z: Floats) -> Ints:
     """Each row's place in `PATTERNS`."""
     return (z > 0) @ (1 << np.arange(LENGTH)[::-1])
 

@@ -10,8 +10,7 @@ from scipy.linalg import hadamard
 from sklearn.base import clone
 
 from eqcm.analysis.register_spectrum import semicircle_distance
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes
+from eqcm.arrays import Complexes, Floats, Ints
 from eqcm.estimators import EQCMClassifier
 from eqcm.paper.words import LENGTH, Sample
 from eqcm.physics.states import basis_index
@@ -33,7 +32,7 @@ class Saturation(NamedTuple):
     semicircle_distance: Floats
 
 
-def lightest_first(rng: np.random.Generator) -> NDArray[np.intp]:
+def lightest_first(rng: np.random.Generator) -> Ints:
     """All Pauli strings, numbered `flips * 2^7 + signs`: by how many sites they act on, and at random among equals."""
     return np.lexsort((rng.random(4**LENGTH), np.bitwise_count(_BASIS | _BASIS[:, None]).ravel()))
 
@@ -47,7 +46,7 @@ def saturation(model: EQCMClassifier, samples: Sequence[Sample], seed: int) -> S
     return Saturation(*np.moveaxis(np.array(found), -1, 0))
 
 
-def _growing(model: EQCMClassifier, table: Floats, sample: Sample, order: NDArray[np.intp]) -> Iterator[list[float]]:
+def _growing(model: EQCMClassifier, table: Floats, sample: Sample, order: Ints) -> Iterator[list[float]]:
     """Eq. 12 in its dual form, over the 128 patterns instead of the words, so strings only add to a Gram matrix."""
     encode = model.encoder_.transform
     train, test = basis_index(encode(sample.train)), basis_index(encode(sample.test))

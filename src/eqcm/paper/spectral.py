@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from eqcm.analysis.register_spectrum import Sectors, Spectrum
 from eqcm.analysis.spectrum import spectrum
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.estimators import presets
 from eqcm.paper.experiments import draw
 from eqcm.paper.figures import STYLE, save_figure

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, Self
 from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import NDArray
 
+from eqcm.arrays import Flags
 from eqcm.tables.text import text_blocks
 
 LENGTH, TRAIN, TEST = 7, 150, 40  # letters in a word, and words of each class
@@ -25,9 +25,9 @@ class Sample(NamedTuple):
     """One draw of words. A label is True for Italian, the positive class."""
 
     train: list[str]
-    train_labels: NDArray[np.bool_]
+    train_labels: Flags
     test: list[str]
-    test_labels: NDArray[np.bool_]
+    test_labels: Flags
 
 
 @dataclass(frozen=True)

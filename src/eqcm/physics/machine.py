@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.physics.attention import Attention
 from eqcm.physics.graphs import Bonds
 from eqcm.physics.hamiltonians import Hamiltonian

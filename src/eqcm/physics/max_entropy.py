@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import exprel
 
 from eqcm import checks
-from eqcm.checks import Floats
+from eqcm.arrays import Complexes, Floats
 from eqcm.physics.hamiltonians import Matrix, PauliSum
 from eqcm.physics.operators import hermitian
 from eqcm.physics.pauli import PauliString, Term, sparse_matrix
@@ -27,9 +27,7 @@ _AIM = 1e-14
 _MAX_STEPS = 300
 
 
-def max_entropy_state(
-    constraints: Mapping[str, float] | Iterable[tuple[Operator, float]], sites: int
-) -> NDArray[np.complex128]:
+def max_entropy_state(constraints: Mapping[str, float] | Iterable[tuple[Operator, float]], sites: int) -> Complexes:
     """The density matrix of greatest von Neumann entropy with Tr(rho O) = m for each constraint.
 
     `constraints` maps Pauli strings to values, as {"X0": 0.3, "Z0": 0.4}, or lists pairs (O, m) in which O may also
@@ -93,7 +91,7 @@ class Constraints:
             self.parts.append((members, matrices / norms[:, None, None], norms))
         self.order = np.argsort([site for group in groups for site in sorted(group)])
 
-    def state(self, values: Floats) -> NDArray[np.complex128]:
+    def state(self, values: Floats) -> Complexes:
         factors = []
         for members, matrices, norms in self.parts:
             factor = _solve(matrices, values[members] / norms)

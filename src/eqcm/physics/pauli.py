@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from eqcm.arrays import Floats
+
 _FACTOR = re.compile(r"([XYZ])([0-9]{1,9})")
 
 
@@ -87,7 +89,7 @@ class Term:
     string: PauliString
 
 
-def parity_signs(bits: NDArray[np.integer[Any]]) -> NDArray[np.float64]:
+def parity_signs(bits: NDArray[np.integer[Any]]) -> Floats:
     """(-1)^(number of set bits)."""
     return 1.0 - 2.0 * (np.bitwise_count(bits) & 1)
 

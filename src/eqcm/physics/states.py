@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints, Longs
 from eqcm.physics.limits import require_sites
 from eqcm.physics.observables import listed_strings
 from eqcm.physics.operators import density_matrix
@@ -19,17 +19,17 @@ from eqcm.physics.pauli import PauliString
 InitialState = Sequence[str] | NDArray[Any]
 
 
-def mixed_sites(patterns: Floats) -> NDArray[np.intp]:
+def mixed_sites(patterns: Floats) -> Ints:
     """For each pattern, how many sites are not in a pure state."""
     return np.count_nonzero(np.abs(patterns) < 1, axis=-1)
 
 
-def basis_index(patterns: Floats) -> NDArray[np.int64]:
+def basis_index(patterns: Floats) -> Longs:
     """The likeliest basis state of each pattern. z = +1 is |0>, and site 0 is the most significant bit."""
     return (patterns < 0) @ (1 << np.arange(patterns.shape[-1])[::-1])
 
 
-def mixture(z: Floats) -> tuple[NDArray[np.int64], Floats]:
+def mixture(z: Floats) -> tuple[Longs, Floats]:
     """The basis states that rho_0(z) holds, and their probabilities."""
     indices, weights = np.array([basis_index(z)]), np.ones(1)
     for site in np.flatnonzero(np.abs(z) < 1):

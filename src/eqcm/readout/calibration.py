@@ -3,32 +3,31 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
+
+from eqcm.arrays import Flags, Floats, Ints
 
 _LEAST_SHARPNESS = 1e-3
 
 
-def class_targets(labels: NDArray[np.intp], n_classes: int) -> NDArray[np.float64]:
+def class_targets(labels: Ints, n_classes: int) -> Floats:
     """Return +-0.5: one column for two classes, else one for each class against the rest."""
     own = labels[:, None] == np.arange(n_classes)
     return (own[:, 1:] if n_classes == 2 else own) - 0.5
 
 
-def class_scores(index: NDArray[np.float64]) -> NDArray[np.float64]:
+def class_scores(index: Floats) -> Floats:
     """Give each class a column. Of two, the negative class scores 0, so it wins a tie."""
     return np.concatenate([np.zeros_like(index), index], axis=-1) if index.shape[-1] == 1 else index
 
 
-def probabilities(index: NDArray[np.float64], sharpness: float) -> NDArray[np.float64]:
+def probabilities(index: Floats, sharpness: float) -> Floats:
     """Return softmax(sharpness * index), so the likeliest class is always the index's own."""
     return np.asarray(softmax(sharpness * class_scores(index), axis=1))
 
 
-def fit_sharpness(
-    held_out: NDArray[np.float64], labels: NDArray[np.intp], weights: NDArray[np.float64], most: float = 100.0
-) -> float:
+def fit_sharpness(held_out: Floats, labels: Ints, weights: Floats, most: float = 100.0) -> float:
     """Minimise the weighted log loss of the out-of-fold index."""
     scores = class_scores(held_out)
     n_classes = scores.shape[1]
@@ -48,17 +47,15 @@ def fit_sharpness(
 class PrecisionCurve:
     """Claiming a class at probabilities of `cutoffs[i]` or more had precision `precisions[i]`."""
 
-    cutoffs: NDArray[np.float64]  # rising
-    precisions: NDArray[np.float64]  # rising
+    cutoffs: Floats  # rising
+    precisions: Floats  # rising
 
     def cutoff(self, precision: float) -> float:
         """Return the lowest probability that gave `precision`, or infinity if none did."""
         return float(np.append(self.cutoffs, np.inf)[np.searchsorted(self.precisions, precision)])
 
 
-def fit_precision_curve(
-    probability: NDArray[np.float64], is_member: NDArray[np.bool_], weights: NDArray[np.float64]
-) -> PrecisionCurve:
+def fit_precision_curve(probability: Floats, is_member: Flags, weights: Floats) -> PrecisionCurve:
     """Tabulate one class's precision, on a grid of cutoffs that is finest near 0 and 1."""
     cutoffs = np.append(0, 1 / (1 + np.exp(-np.linspace(-12, 12, 1201))))
     step = np.searchsorted(cutoffs, probability, side="right") - 1
@@ -75,6 +72,6 @@ def fit_precision_curve(
     return PrecisionCurve(cutoffs[lowest], precisions)
 
 
-def _as_counts(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+def _as_counts(weights: Floats) -> Floats:
     """Read weights as numbers of rows, unless they add up to fewer rows than there are."""
     return weights / min(1.0, float(weights.mean()))

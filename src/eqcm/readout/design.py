@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from eqcm.checks import Floats
-from eqcm.readout.operators import Ints, Operators, Singles
+from eqcm.arrays import Floats, Ints, Singles
+from eqcm.readout.operators import Operators
 from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.readout.calibration import class_scores
 
 _RATES = np.array([0.002, 0.01, 0.02, 0.04, 0.07, *np.arange(0.1, 0.72, 0.05)])

@@ -4,12 +4,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats, Singles
 from eqcm.readout import flips
 from eqcm.readout.design import Design, Fit, Kernel, surprises
-from eqcm.readout.operators import Singles
 from eqcm.readout.sample import Sample
 
 _ROUNDS, _SETTLING = 6, 2  # of learning the prior, and then of propagation alone
@@ -96,7 +94,7 @@ def _normal_nodes(dimensions: int) -> tuple[Floats, Floats]:
     return np.vstack([half, -half]), np.full(2 * len(half), 0.5 / len(half))
 
 
-def correlating(design: Design, sample: Sample, chosen: NDArray[np.bool_], gains: Gains, trust: float) -> Fit:
+def correlating(design: Design, sample: Sample, chosen: Flags, gains: Gains, trust: float) -> Fit:
     """Weigh each chosen feature by its own regression on the labels, times its gain to the power `trust`.
 
     This is ridge in the limit of a large penalty. It has little to overfit with, and is best where many labels are

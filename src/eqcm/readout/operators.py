@@ -9,13 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats, Ints, Singles
 from eqcm.layout import StructuredLayout, View
 
-Ints = NDArray[np.intp]
-Singles = NDArray[np.float32]
 _CONSTANT = 1e-9  # a feature that varies less holds only rounding error
 _FAINT = 1e-5  # a response with less variance than this is not worth amplifying
 _OTHER_SHARE = 0.3
@@ -48,15 +45,15 @@ class Operators:
         return cls(layout, tuple(views), np.array(weights), np.array(weights) @ values.T, every[order], kind[order])
 
     @property
-    def single(self) -> NDArray[np.bool_]:
+    def single(self) -> Flags:
         """Which features ask one question."""
         return self.where(lambda view: view.sites == 1)
 
-    def where(self, test: Callable[[View], bool]) -> NDArray[np.bool_]:
+    def where(self, test: Callable[[View], bool]) -> Flags:
         """Which features belong to a view that passes `test`."""
         return np.array(list(map(test, self.views)), bool)[self.kind]
 
-    def only(self, kept: NDArray[np.bool_] | Ints) -> "Operators":
+    def only(self, kept: Flags | Ints) -> "Operators":
         return replace(self, blocks=self.blocks[kept], kind=self.kind[kept])
 
     def features(self, rows: Ints) -> Singles:

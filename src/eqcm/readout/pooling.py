@@ -1,19 +1,17 @@
 """Pool the expectation values of patterns into the features of rows."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from eqcm.arrays import Floats
 from eqcm.layout import Layout
 
 
-def pooled_features(layout: Layout, values: NDArray[np.float64]) -> NDArray[np.float64]:
+def pooled_features(layout: Layout, values: Floats) -> Floats:
     """Return the matrix X of Eq. 9, shape (rows, blocks * K), from `values`, shape (patterns, K)."""
     return np.hstack([layout.occupancy(block) @ values for block in range(len(layout.blocks))])
 
 
-def shot_penalty(
-    layout: Layout, standard_errors: NDArray[np.float64], weights: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def shot_penalty(layout: Layout, standard_errors: Floats, weights: Floats) -> Floats:
     """Return each feature's shot variance, summed over the weighted rows, shape (blocks * K,).
 
     Fresh shots add `sum_k penalty_k w_k^2` to the expected squared error. With that term in the
@@ -23,7 +21,7 @@ def shot_penalty(
     return np.ravel(np.array(exposure) @ standard_errors**2)
 
 
-def linear_index(layout: Layout, values: NDArray[np.float64], coef: NDArray[np.float64]) -> NDArray[np.float64]:
+def linear_index(layout: Layout, values: Floats, coef: Floats) -> Floats:
     """Return `pooled_features(layout, values) @ coef.T` without forming the features."""
     by_block = coef.reshape(len(coef), len(layout.blocks), -1).transpose(1, 2, 0)
     return layout.total(values @ by_block)

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from eqcm.checks import Floats
-from eqcm.readout.operators import Ints, Singles
+from eqcm.arrays import Floats, Ints, Singles
 
 _WHOLE, _VIEW, _PLACE, _NEIGHBOURS, _QUESTION, _OWN = 1.5, 1.9, 1.0, 0.25, 0.7, 0.7  # the effects' spreads
 _REACH = 3.0  # 1 gives steps that can never overshoot, and converges slowly

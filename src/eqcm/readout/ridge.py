@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+
+from eqcm.arrays import Floats, Hashes
 
 FOLDS = 10
 _RELATIVE_ALPHAS = np.logspace(2, -4, 13)  # times the features' total variance
@@ -13,21 +14,21 @@ _RELATIVE_ALPHAS = np.logspace(2, -4, 13)  # times the features' total variance
 class Readout:
     """index = features @ coef.T + intercept."""
 
-    coef: NDArray[np.float64]  # (outputs, features)
-    intercept: NDArray[np.float64]  # (outputs,)
+    coef: Floats  # (outputs, features)
+    intercept: Floats  # (outputs,)
     alpha: float
-    held_out: NDArray[np.float64]  # (rows, outputs) the out-of-fold index
+    held_out: Floats  # (rows, outputs) the out-of-fold index
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A weighted least-squares problem whose rows are divided into folds."""
 
-    features: NDArray[np.float64]  # (rows, features)
-    targets: NDArray[np.float64]  # (rows, outputs)
-    weights: NDArray[np.float64]  # (rows,)
-    units: NDArray[np.uint64]  # (rows,) hashes; rows that share one stay in the same fold
-    noise: NDArray[np.float64] | float = 0.0  # (features,) penalty for the shot variance
+    features: Floats  # (rows, features)
+    targets: Floats  # (rows, outputs)
+    weights: Floats  # (rows,)
+    units: Hashes  # (rows,) hashes; rows that share one stay in the same fold
+    noise: Floats | float = 0.0  # (features,) penalty for the shot variance
 
 
 def fixed_ridge(problem: Problem, alpha: float, *, intercept: bool = False) -> Readout:

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.readout.operators import Ints
+from eqcm.arrays import Floats, Hashes, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +19,7 @@ class Sample:
     units: Ints  # (inputs,) rising; inputs that share one never test each other
 
     @classmethod
-    def of(
-        cls, inputs: NDArray[np.uint64], units: NDArray[np.uint64], targets: Floats, weights: Floats
-    ) -> tuple["Sample", Ints]:
+    def of(cls, inputs: Hashes, units: Hashes, targets: Floats, weights: Floats) -> tuple["Sample", Ints]:
         """Merge rows that are sorted by unit and input. Also return each row's place in the sample."""
         is_new = np.append(True, (inputs[1:] != inputs[:-1]) | (units[1:] != units[:-1]))
         rows = np.flatnonzero(is_new)

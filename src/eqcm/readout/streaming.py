@@ -10,11 +10,11 @@ import numpy as np
 from scipy.linalg import cholesky, lapack, solve_triangular
 from scipy.optimize import minimize
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Singles
 from eqcm.progress import progress
 from eqcm.readout import flips
 from eqcm.readout.design import Fit
-from eqcm.readout.operators import Operators, Singles
+from eqcm.readout.operators import Operators
 from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 

@@ -4,8 +4,8 @@ from contextlib import nullcontext
 
 import numpy as np
 
+from eqcm.arrays import Floats
 from eqcm.blas import one_blas_thread
-from eqcm.checks import Floats
 from eqcm.readout import flips, members
 from eqcm.readout.design import Design, Fit
 from eqcm.readout.operators import Operators

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from eqcm.arrays import Floats
 from eqcm.tables.table import Table
 
 MISSING = r"^(?i:|na|n/a|n\.a\.|nan|null|none|missing|\?|-+|\.|#[a-z/0]+[!?]?)$"
@@ -42,7 +42,7 @@ def decimal_mark(table: Table) -> str | None:
     return None if doubtful or commas else table.decimal
 
 
-def _plain_numbers(cells: pa.Array, decimal: str | None) -> NDArray[np.float64] | None:
+def _plain_numbers(cells: pa.Array, decimal: str | None) -> Floats | None:
     """Most columns need no pattern, and compiling one for each would dominate the time of a wide table."""
     if decimal != ".":
         return None
@@ -53,7 +53,7 @@ def _plain_numbers(cells: pa.Array, decimal: str | None) -> NDArray[np.float64] 
     return None if np.isinf(values).any() else values
 
 
-def read_numbers(table: Table, name: str, remedy: str = "Correct the cell, or empty it.") -> NDArray[np.float64]:
+def read_numbers(table: Table, name: str, remedy: str = "Correct the cell, or empty it.") -> Floats:
     """A column as floats, with NaN for missing cells. Any other text is refused with its line."""
     if (plain := _plain_numbers(table.column(name), table.decimal)) is not None:
         return plain

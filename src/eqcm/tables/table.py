@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from eqcm.arrays import Longs
 from eqcm.tables.spelling import folded
 
 KINDS = ("csv", "xlsx", "parquet", "fasta", "lines")
@@ -48,7 +49,7 @@ class Table:
 
     source: str
     cells: pa.Table
-    lines: NDArray[np.int64]  # where each row starts in the file, from 1
+    lines: Longs  # where each row starts in the file, from 1
     kind: str
     decimal: str | None = "."  # the mark that settles "1.234", or None where the file does not show it
     origins: NDArray[np.object_] | None = None  # each row's file, where several were stacked

@@ -7,7 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
+from eqcm.arrays import Complexes
+from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine, require_precision
 from eqcm.engines.chebyshev.evolution import GROUP, SHARED, Evolution
 from eqcm.engines.chebyshev.operator import LOW_BITS, coupled_bits, register_bits
 from eqcm.engines.ensemble import largest_ensemble, member_counts

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.base import Job
 from eqcm.engines.chebyshev import kernels
 from eqcm.engines.chebyshev.operator import Diagonal, Operator

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.jit import kernel
+from eqcm.arrays import Floats, Longs
 from eqcm.engines.tiles import MOST_LANES, aligned_empty
+from eqcm.jit import kernel
 from eqcm.physics import Machine
 from eqcm.physics.pauli import parity_signs
 
@@ -25,7 +24,7 @@ class Diagonal(NamedTuple):
     """
 
     table: Floats
-    rows: NDArray[np.int64]
+    rows: Longs
     offsets: Floats
 
 
@@ -35,9 +34,9 @@ class Bands(NamedTuple):
     `lane_values` holds each term's coefficient times the signs that depend on the low bits of i.
     """
 
-    flips: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    signs: NDArray[np.int64]
+    flips: Longs
+    starts: Longs
+    signs: Longs
     lane_values: Floats
 
 
@@ -73,8 +72,8 @@ class Operator:
     others: Bands | None
     bands: Bands
     fixed_coefficients: Floats
-    slots: NDArray[np.int64]
-    rows: NDArray[np.int64]
+    slots: Longs
+    rows: Longs
 
     @classmethod
     def of(cls, machine: Machine) -> Self:
@@ -121,7 +120,7 @@ class Operator:
         return Diagonal(values[:, :split].ravel(), rows.ravel(), values[:, split:].ravel())
 
 
-def _packed(indices: NDArray[np.int64], mask: int) -> NDArray[np.int64]:
+def _packed(indices: Longs, mask: int) -> Longs:
     """The bits of `indices` that `mask` selects, moved down next to one another."""
     packed = indices & _LOW
     for place, bit in enumerate((bit for bit in range(LOW_BITS, mask.bit_length()) if mask >> bit & 1), LOW_BITS):
@@ -138,7 +137,7 @@ def _bands(bands: dict[int, list[tuple[int, float]]]) -> Bands:
 
 
 @kernel
-def _fill_diagonals(values: Floats, split: int, slots: NDArray[np.int64], fixed: Floats, attention: Floats) -> None:
+def _fill_diagonals(values: Floats, split: int, slots: Longs, fixed: Floats, attention: Floats) -> None:
     for pattern in range(len(values)):
         row = values[pattern]
         for term in range(len(slots)):

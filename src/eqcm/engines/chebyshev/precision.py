@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.chebyshev.operator import Bands, Diagonal, Operator
 from eqcm.engines.tiles import aligned_empty
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from eqcm import checks
-from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine
+from eqcm.arrays import Complexes
+from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine
 from eqcm.engines.circuits import ideal, steps
 from eqcm.engines.circuits.formula import ORDERS, Formula
 from eqcm.engines.scale import rounding_error

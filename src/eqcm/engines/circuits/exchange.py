@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eqcm import resources
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.circuits.engine import Circuits, Unplugged
 from eqcm.engines.circuits.measured import PURPOSES, Measured, fingerprint
 from eqcm.engines.circuits.runs import CALIBRATION, Runs

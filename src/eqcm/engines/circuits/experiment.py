@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from qiskit.transpiler import TranspilerError
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.base import Expectations, Job, Refusal
 from eqcm.engines.circuits import devices
 from eqcm.engines.circuits.formula import Formula

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines import suzuki
 from eqcm.physics import Machine, PauliString
 

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes, Cost, Job
+from eqcm.arrays import Complexes, Floats, Ints, Longs
+from eqcm.engines.base import Cost, Job
 from eqcm.engines.circuits.formula import Formula
-from eqcm.engines.jit import kernel
 from eqcm.engines.measure import parity
+from eqcm.jit import kernel
 from eqcm.physics.states import mixed_sites, mixture
 
 _UPDATES_A_CALL = 2**27  # Ctrl-C waits for the kernel
@@ -53,11 +52,11 @@ def _sign(bits: int) -> float:
 @kernel
 def _apply(
     members: Complexes,
-    sequence: NDArray[np.intp],
-    spans: NDArray[np.intp],
+    sequence: Ints,
+    spans: Ints,
     durations: Floats,
     coefficients: Floats,
-    masks: NDArray[np.int64],
+    masks: Longs,
     phases: Complexes,
 ) -> None:
     """Each kind of turn evolves the strings in its span for its duration; `sequence` lists the kinds in order."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
 from eqcm.engines.circuits.engine import Circuits
 from eqcm.engines.shots.noise import digest

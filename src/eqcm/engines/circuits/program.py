@@ -11,9 +11,9 @@ import numpy as np
 from qiskit import QuantumCircuit, qasm3, transpile
 from qiskit.circuit import ParameterVector
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Longs
 from eqcm.engines.circuits.formula import Formula
-from eqcm.engines.circuits.runs import CALIBRATION, Integers, Runs
+from eqcm.engines.circuits.runs import CALIBRATION, Runs
 from eqcm.engines.shots.settings import Settings
 from eqcm.physics import PauliString
 
@@ -55,7 +55,7 @@ class Program:
         return self._compiled(self._prepared(), self.qubits)
 
     def bindings(
-        self, runs: Runs, rows: Integers, patterns: Floats, settings: Settings
+        self, runs: Runs, rows: Longs, patterns: Floats, settings: Settings
     ) -> Iterator[tuple[QuantumCircuit, Floats]]:
         """For the calibration runs among `rows` and then the others: the circuit, and its parameters for each run."""
         times = np.array(self._formula.machine.times)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eqcm import resources
-from eqcm.checks import Floats
+from eqcm.arrays import Flags, Floats, Longs
 from eqcm.engines.base import Expectations, Job
 from eqcm.engines.shots.noise import pattern_stream
 from eqcm.engines.shots.settings import Settings
@@ -18,7 +18,6 @@ from eqcm.physics.states import mixed_sites
 CALIBRATION = -1
 _CALIBRATION_REPEATS = 4
 
-Integers = NDArray[np.int64]
 Outcomes = Callable[[int], tuple[Bits, Floats]]  # run -> bits (outcomes, sites), and how often each was seen
 
 
@@ -30,10 +29,10 @@ class Runs:
     `CALIBRATION`.
     """
 
-    cells: Integers
-    settings: Integers
+    cells: Longs
+    settings: Longs
     prepared: Bits
-    shots: Integers
+    shots: Longs
 
     @classmethod
     def build(cls, job: Job, settings: int, shots: int, seed: int, mitigate: bool) -> Self:
@@ -65,7 +64,7 @@ class Runs:
         lengths[pieces.cumsum() - 1] = self.shots - (pieces - 1) * shots
         return Runs(self.cells[rows], self.settings[rows], self.prepared[rows], lengths)
 
-    def jobs(self, max_circuits: int | None, max_shots: int) -> list[Integers]:
+    def jobs(self, max_circuits: int | None, max_shots: int) -> list[Longs]:
         """The runs of each job, calibration first. A job's runs all have the same shots, as some samplers demand."""
         jobs = []
         for kind in (self.cells == CALIBRATION, self.cells != CALIBRATION):
@@ -91,13 +90,13 @@ class Runs:
 
 
 def _rows(
-    cell: int, setting: int | Integers, prepared: NDArray[np.generic], shots: int | Integers
-) -> tuple[Integers, Integers, Bits, Integers]:
+    cell: int, setting: int | Longs, prepared: NDArray[np.generic], shots: int | Longs
+) -> tuple[Longs, Longs, Bits, Longs]:
     count = len(prepared)
     return np.full(count, cell), np.full(count, setting), prepared.astype(np.uint8), np.full(count, shots)
 
 
-def _drawn(z: Floats, shots: int, rng: np.random.Generator) -> tuple[NDArray[np.bool_], Integers]:
+def _drawn(z: Floats, shots: int, rng: np.random.Generator) -> tuple[Flags, Longs]:
     """A basis state for every shot, drawn from rho_0(z), as distinct states and their shots.
 
     Each state's shots are cut into powers of two, so that a few jobs of equal shots hold them all.

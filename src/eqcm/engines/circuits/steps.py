@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines import choice
 from eqcm.engines.base import Job, Refusal
 from eqcm.engines.circuits import ideal

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from numba import cuda
 
 from eqcm import resources
-from eqcm.engines.base import Complexes, Refusal
+from eqcm.arrays import Complexes
+from eqcm.engines.base import Refusal
 
 _USABLE = 0.95  # the driver and the kernels take the rest
 _turn = threading.Lock()

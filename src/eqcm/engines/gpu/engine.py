@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 from numba import cuda
 
-from eqcm.checks import Floats
+from eqcm.arrays import Complexes, Floats
 from eqcm.engines import batched
-from eqcm.engines.base import Complexes, Cost, Expectations, Job, Refusal, StateEngine, require_precision
+from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine, require_precision
 from eqcm.engines.chebyshev.engine import MAX_SITES
 from eqcm.engines.chebyshev.operator import LOW_BITS, coupled_bits, register_bits
 from eqcm.engines.expansion import most_terms, usual_terms

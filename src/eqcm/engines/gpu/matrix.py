@@ -10,7 +10,7 @@ import numpy as np
 from numba import cuda
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Longs
 from eqcm.engines.base import Job
 from eqcm.engines.gpu import device
 from eqcm.engines.gpu.terms import take_steps
@@ -26,7 +26,7 @@ def recur(
     job: Job,
     free: NDArray[Any],
     diagonals: Floats,
-    starts: NDArray[np.int64],
+    starts: Longs,
     radius: float,
     weights: Floats,
     last: int,

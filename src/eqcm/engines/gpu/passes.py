@@ -8,9 +8,8 @@ ones that it reads whole lines of memory. A term that is in no tile reads its pa
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints, Longs
 from eqcm.engines.chebyshev.operator import LOW_BITS, Bands
 
 LINE_BITS = 4  # 16 doubles are a line of 128 bytes
@@ -24,9 +23,9 @@ class Pass(NamedTuple):
     and then both again in the tile's own bits. The first `inside` terms stay within the tile.
     """
 
-    corners: NDArray[np.int64]
-    places: NDArray[np.int64]
-    masks: NDArray[np.int64]
+    corners: Longs
+    places: Longs
+    masks: Longs
     coefficients: Floats
     inside: int
 
@@ -47,7 +46,7 @@ def arrange(bands: Bands, amplitudes: int, tile: int) -> list[Pass]:
     return passes
 
 
-def assign(flips: NDArray[np.int64], tile: int) -> list[tuple[list[int], NDArray[np.intp]]]:
+def assign(flips: Longs, tile: int) -> list[tuple[list[int], Ints]]:
     """For each pass, the bits of its tile and the terms that stay inside it."""
     size, left = tile.bit_length() - 1, flips >= tile
     groups = [(list(range(size)), np.flatnonzero(~left))]
@@ -73,13 +72,13 @@ def streams(passes: list[Pass], times: int) -> int:
     return STREAMS * len(passes) + len(np.unique(outside)) + 2 * times
 
 
-def _rest(count: int, groups: list[tuple[list[int], NDArray[np.intp]]]) -> NDArray[np.intp]:
+def _rest(count: int, groups: list[tuple[list[int], Ints]]) -> Ints:
     return np.setdiff1d(np.arange(count), np.concatenate([terms for _, terms in groups]))
 
 
-def _gather(values: NDArray[np.int64], bits: list[int]) -> NDArray[np.int64]:
+def _gather(values: Longs, bits: list[int]) -> Longs:
     return (values[:, None] >> np.array(bits) & 1) @ (1 << np.arange(len(bits)))
 
 
-def _scatter(values: NDArray[np.int64], bits: list[int]) -> NDArray[np.int64]:
+def _scatter(values: Longs, bits: list[int]) -> Longs:
     return sum(((values >> place & 1) << bit for place, bit in enumerate(bits)), np.zeros_like(values))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from eqcm.arrays import Floats
 from eqcm.blas import one_blas_thread
-from eqcm.checks import Floats
 from eqcm.engines.base import Cost, Job, ignore_progress
 from eqcm.engines.mps import levels
 from eqcm.engines.mps.blocks import Blocks

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from eqcm import checks
+from eqcm.arrays import Floats
 from eqcm.blas import one_blas_thread
-from eqcm.checks import Floats
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal, require_precision
 from eqcm.engines.mps import levels
 from eqcm.engines.mps.blocks import arrange

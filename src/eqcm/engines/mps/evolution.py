@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes
+from eqcm.arrays import Complexes, Floats, Ints
 from eqcm.engines.mps.blocks import Blocks
 from eqcm.engines.mps.kernels import advance
 from eqcm.engines.mps.spectra import Spectra
@@ -37,7 +35,7 @@ class _State(NamedTuple):
     """A matrix-product state at `time`, as `kernels.advance` takes it."""
 
     entries: Complexes
-    bonds: NDArray[np.intp]
+    bonds: Ints
     weights: Floats
     time: float
 

@@ -8,11 +8,9 @@ truncation and are never divided by (Hastings' form of time-evolving block decim
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes
-from eqcm.engines.jit import kernel
+from eqcm.arrays import Complexes, Floats, Ints
+from eqcm.jit import kernel
 
 _WORK_PER_CALL = 1e8  # multiplications: a few hundredths of a second
 _ROUNDING = 1e-28  # a squared amplitude that is only noise
@@ -21,7 +19,7 @@ _ROUNDING = 1e-28  # a squared amplitude that is only noise
 @kernel
 def advance(
     entries: Complexes,
-    bonds: NDArray[np.intp],
+    bonds: Ints,
     weights: Floats,
     block_energies: Floats,
     pair_energies: Floats,

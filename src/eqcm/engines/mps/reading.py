@@ -8,10 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes
+from eqcm.arrays import Complexes, Floats, Ints
 from eqcm.engines.mps.blocks import Blocks, decode
 from eqcm.physics import PauliString, Term
 from eqcm.physics.pauli import sparse_matrix
@@ -20,7 +18,7 @@ from eqcm.physics.pauli import sparse_matrix
 class _Factors(NamedTuple):
     """Operators on one block, each of which extends one of the beginnings that reach that block."""
 
-    beginnings: NDArray[np.intp]
+    beginnings: Ints
     matrices: Complexes
 
 

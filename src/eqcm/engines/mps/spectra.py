@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats
 from eqcm.engines.mps.blocks import Blocks
 from eqcm.physics import Machine, Term
 from eqcm.physics.pauli import parity_signs, sparse_matrix

@@ -15,9 +15,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Complexes, Floats
 from eqcm.engines import suzuki
-from eqcm.engines.base import Complexes
 from eqcm.engines.mps.spectra import Spectra
 
 _PROBE_PHASE, _LARGEST_PHASE = 16, 80  # steps, times the width of a pair's spectrum

@@ -3,7 +3,8 @@
 import hashlib
 
 import numpy as np
-from numpy.typing import NDArray
+
+from eqcm.arrays import Floats
 
 
 def digest(*parts: object) -> str:
@@ -14,6 +15,6 @@ def digest(*parts: object) -> str:
     return summary.hexdigest()
 
 
-def pattern_stream(seed: int, draw: int, z: NDArray[np.float64]) -> np.random.Generator:
+def pattern_stream(seed: int, draw: int, z: Floats) -> np.random.Generator:
     """A stream of its own for each pattern and draw, so that a row's noise does not depend on its batch."""
     return np.random.default_rng(int(digest(int(seed), draw, z + 0.0), 16))  # + 0.0 turns -0.0 into 0.0

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from eqcm.checks import Floats
-from eqcm.engines.base import Complexes, Expectations, Job
-from eqcm.engines.jit import kernel
+from eqcm.arrays import Complexes, Floats, Ints
+from eqcm.engines.base import Expectations, Job
 from eqcm.engines.shots.noise import pattern_stream
 from eqcm.engines.shots.settings import Settings
 from eqcm.engines.shots.tally import Bits, Tally
+from eqcm.jit import kernel
 from eqcm.physics.states import mixed_sites
 
 _OUTCOMES_AT_ONCE = 2**18
@@ -66,7 +66,7 @@ def _chances(members: Complexes, axes: NDArray[np.int8]) -> Floats:
 
 
 @kernel
-def _bits(outcomes: NDArray[np.intp], sites: int) -> Bits:
+def _bits(outcomes: Ints, sites: int) -> Bits:
     bits = np.empty((len(outcomes), sites), dtype=np.uint8)
     for row in range(len(outcomes)):
         for site in range(sites):

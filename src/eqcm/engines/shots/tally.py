@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from eqcm.checks import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.engines.base import Expectations, Refusal
-from eqcm.engines.jit import kernel
 from eqcm.engines.shots.settings import Settings
+from eqcm.jit import kernel
 
 Bits = NDArray[np.uint8]
 
@@ -81,7 +81,7 @@ class Tally:
 
 @kernel
 def _accumulate(
-    moments: Floats, settings: NDArray[np.intp], bits: Bits, counts: Floats, worth: Floats, covers: Any, supports: Any
+    moments: Floats, settings: Ints, bits: Bits, counts: Floats, worth: Floats, covers: Any, supports: Any
 ) -> None:
     (cover_starts, observables), (support_starts, sites) = covers, supports
     for outcome in range(len(bits)):
