@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 
 from eqcm import EQCMClassifier, EQCMRegressor, Panel, Sampled
 from eqcm.paper.words import WordLists
-from eqcm.readout import streaming, tuned
+from eqcm.readout import streaming
 
 PAULI = {"I": np.eye(2), "X": np.eye(2)[::-1], "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1.0, -1.0])}
 
@@ -22,8 +22,8 @@ def words():
 
 @pytest.fixture
 def in_batches(monkeypatch):
-    monkeypatch.setattr(tuned, "_MOST_IN_KERNEL_FORM", 100)
-    monkeypatch.setattr(streaming, "_BATCH", 500)
+    monkeypatch.setattr(streaming, "_FEWEST_ROWS", 500)
+    monkeypatch.setattr(streaming, "MOST_ROWS", 500)
 
 
 def small(**arguments):
@@ -155,8 +155,43 @@ def test_large_samples_are_streamed(words):
     assert log_loss(y[2000:], model.predict_proba(X[2000:])) < 0.16
     X, y = make_friedman1(2000, noise=0.5, random_state=0)
     assert EQCMRegressor(Panel(size=0.2)).fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.9  # a line: 0.75
-    classes = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))
-    assert small().fit(X[:1500], classes[:1500]).score(X[1500:], classes[1500:]) > 0.83
+    scores = []
+    for X, y in (make_friedman1(2000, noise=0.5, random_state=seed) for seed in range(4)):
+        classes = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))
+        scores.append(small().fit(X[:1500], classes[:1500]).score(X[1500:], classes[1500:]))
+    assert np.mean(scores) > 0.83
+
+
+@pytest.mark.usefixtures("in_batches")
+def test_many_wrong_labels_in_batches(words):
+    X, y = words
+    given = y ^ (np.random.default_rng(1).random(len(y)) < 0.3)
+    assert small().fit(X[:2000], given[:2000]).score(X[2000:], y[2000:]) > 0.91
+
+
+@pytest.mark.usefixtures("in_batches")
+def test_later_batches_are_learned():
+    """Least squares on 20 columns errs by 20 / rows of the noise: 0.04 on the first batch, and 0.004 on all."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(6000, 20))
+    truth = X @ rng.normal(size=20)
+    model = EQCMRegressor(Panel(window=1)).fit(X[:5000], truth[:5000] + rng.normal(size=5000))
+    assert np.mean((model.predict(X[5000:]) - truth[5000:]) ** 2) < 0.012
+
+
+def test_numbers_without_noise_are_fitted_closely():
+    rng = np.random.default_rng(0)
+    codes, worth = rng.integers(20, size=(3000, 9)), rng.normal(size=(9, 20))
+    X, y = ["".join(map(chr, row)) for row in 97 + codes], worth[np.arange(9), codes].sum(axis=1)
+    assert EQCMRegressor(Panel(size=0.1)).fit(X[:2500], y[:2500]).score(X[2500:], y[2500:]) > 0.9999
+
+
+@pytest.mark.usefixtures("in_batches")
+def test_many_classes():
+    rng = np.random.default_rng(0)
+    y = rng.integers(60, size=1300)
+    X = ["".join(map(chr, row)) for row in 97 + np.column_stack([y // 8, y % 8, rng.integers(8, size=(1300, 3))])]
+    assert small().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.97
 
 
 @pytest.mark.parametrize("alpha", ["auto", 0.1])

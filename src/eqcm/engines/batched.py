@@ -16,9 +16,9 @@ from eqcm.engines.base import Cost, Expectations, Job, Refusal, StateEngine, req
 from eqcm.engines.expansion import expand, most_terms, usual_terms
 from eqcm.engines.measure import Observables
 from eqcm.engines.scale import energy_scale, mean_energy, rounding_error
-from eqcm.engines.tiles import DOUBLE_LANES
 from eqcm.jit import kernel
 from eqcm.physics.states import basis_index
+from eqcm.tiles import DOUBLE_LANES
 
 MAX_SITES = 16
 _BATCH = 128

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eqcm.arrays import Flags, Floats, Longs
-from eqcm.engines.tiles import DOUBLE_LANES, aligned_empty, full_like, load, permute, total
 from eqcm.jit import kernel
 from eqcm.physics.pauli import PauliString, parity_signs
+from eqcm.tiles import DOUBLE_LANES, aligned_empty, full_like, load, permute, total
 
 _BLOCK = 2048  # amplitudes whose real and imaginary parts stay in the first-level cache
 

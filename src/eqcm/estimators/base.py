@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from eqcm import checks
+from eqcm import checks, resources
 from eqcm.arrays import Complexes, Floats
 from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
@@ -155,21 +155,20 @@ class EQCM(Savable, NestedParameters):
         return batch.added_to(self.examples_, self.encoder_)
 
     def _train(self, examples: Examples, class_weights: Floats | None = None) -> tuple[Examples, Floats]:
-        """Fit the readout, to numbers if there are no class weights. Return some rows and their out-of-fold index."""
+        """Fit the readout, to numbers if there are no class weights. Return the rows and their out-of-fold index."""
         rows, reference = examples, shuffled(examples.inputs, examples.weights)
         if self._is_tuned_panel and examples.recur(reference):
             rows = examples.apart()
         layout = self.encoder_.encode(rows.inputs)
         found = self.features_.partial_fit_measure(layout.patterns)
         if isinstance(self.alpha, str) and isinstance(layout, StructuredLayout):
-            readout = tuned_panel(layout, found, rows, class_weights)
+            readout = tuned_panel(layout, found, rows, class_weights, resources.thread_count(self.features_.n_jobs))
         else:
             problem = least_squares(layout, found, rows, class_weights)
             readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
         self.examples_, self.blocks_, self.reference_ = examples, layout.blocks, reference
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
-        tested = np.flatnonzero(~np.isnan(readout.held_out[:, 0]))
-        return rows.take(tested), readout.held_out[tested]
+        return rows, readout.held_out
 
     @property
     def _is_tuned_panel(self) -> bool:

@@ -14,16 +14,23 @@ from eqcm.readout.operators import Operators
 from eqcm.readout.pooling import pooled_features, shot_penalty
 from eqcm.readout.ridge import FOLDS, Problem, Readout
 from eqcm.readout.sample import Sample
+from eqcm.readout.streaming import MOST_ROWS
 from eqcm.readout.tuned import tuned_readout
 
 
-def tuned_panel(layout: StructuredLayout, found: Expectations, rows: Examples, class_weights: Floats | None) -> Readout:
+def tuned_panel(
+    layout: StructuredLayout, found: Expectations, rows: Examples, class_weights: Floats | None, threads: int
+) -> Readout:
     targets = rows.y[:, None]
     if class_weights is not None:
-        _require_room(len(class_weights), len(layout.blocks) * found.values.shape[1] + len(targets), "classes")
+        in_folds = 8 * min(len(targets), 2 * MOST_ROWS)  # each fold's problem holds one batch
+        _require_room(
+            len(class_weights), len(layout.blocks) * found.values.shape[1] + len(targets) + in_folds, "classes"
+        )
         targets = targets == np.arange(len(class_weights))
     sample, places = Sample.of(rows.inputs.fingerprints(), rows.units, targets, rows.weights)
-    readout = tuned_readout(Operators.of(layout, found.values, found.error * found.sampled), sample, class_weights)
+    operators = Operators.of(layout, found.values, found.error * found.sampled)
+    readout = tuned_readout(operators, sample, class_weights, threads)
     return replace(readout, held_out=readout.held_out[places])
 
 

@@ -1,144 +1,107 @@
-"""The features of a small sample with their prior, and ridge regression on them in kernel form."""
+"""The columns that the tuned readout weighs, and their prior."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.sparse import csr_array, hstack, vstack
 
 from eqcm.arrays import Floats, Ints, Singles
 from eqcm.readout.operators import Operators
 from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
+from eqcm.readout.sparse import Centred, Map, compressed
 
+_CONSTANT = 1e-9  # a feature that varies less holds only rounding error
 _LEADING, _LEADING_SHARE, _EVEN_SHARE, _QUIRK = 20, 0.5, 0.1, 0.2
-
-
-class Fit(NamedTuple):
-    """index = centred features @ weights + offset."""
-
-    weights: Floats  # (features, outputs)
-    offset: Floats  # (outputs,)
-    held_out: Floats  # (inputs, outputs)
-
-    def linked(self, scale: float, offset: Floats) -> "Fit":
-        return Fit(scale * self.weights, scale * self.offset + offset, scale * self.held_out + offset)
+_ROWS_FOR_AXES, _ROWS_FOR_USUAL, _CELLS_AT_ONCE = 500, 31, 2**20
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The columns are the operators' centred features, then mixtures of those, then the quirks of repeated units.
+    """The columns are the operators' features, mixtures of those, the quirks of repeated units, and a constant.
 
     The mixtures let the evidence favour the main directions in which a table's rows vary, or treat all directions
     alike. A quirk absorbs what the rows of one unit share with no other, so copies cannot pass for a pattern.
     """
 
     operators: Operators
-    columns: Singles
-    means: Floats
-    variances: Floats
-    prior: Floats
-    kinds: Ints
+    usual: Singles  # (features,)
+    means: Floats  # (features,)
+    variances: Floats  # (features,)
     mixing: Floats  # (features that ask one question, mixtures)
+    prior: Floats  # of all columns but the constant
+    kinds: Ints
+    each: Map
 
     @classmethod
-    def of(cls, operators: Operators, sample: Sample) -> "Design":
-        operators, features, means, variances = operators.varying(sample.rows)
-        prior, kinds, single = operators.prior(variances), len(operators.views), operators.single
-        parts, mixing = [(features, prior, operators.kind)], np.zeros((single.sum(), 0))
+    def of(cls, operators: Operators, sample: Sample, each: Map) -> tuple["Design", Centred]:
+        """The design, which leaves out the features that are constant in `sample`, and its columns there."""
+        usual = usual_values(operators, sample)
+        entries = differences(operators, usual, sample, each)
+        shifts = entries.sum(axis=0, dtype=np.float64) / len(sample)
+        variances = np.bincount(entries.indices, entries.data.astype(float) ** 2, len(usual)) / len(sample) - shifts**2
+        kept = np.flatnonzero(variances > _CONSTANT)
+        operators, entries, variances = operators.only(kept), entries[:, kept], variances[kept]
+        prior, views, single = operators.prior(variances), len(operators.views), operators.single
+        parts, mixing = [(prior, operators.kind)], np.zeros((single.sum(), 0))
         scales = np.sqrt(prior * ~operators.where(lambda view: view.secondary))[single]
         if operators.layout.structure.tabular and scales.any():
-            plain = features.compress(single, axis=1)
-            for kind, (mixture, expected) in enumerate(_mixtures(plain, scales), start=kinds + 1):
-                parts.append((plain @ mixture.astype(np.float32), expected, np.full(len(expected), kind)))
+            plain = entries[:_ROWS_FOR_AXES][:, single].toarray() - shifts[kept][single]
+            for kind, (mixture, expected) in enumerate(_mixtures(plain, scales), start=views + 1):
+                parts.append((expected, np.full(len(expected), kind)))
                 mixing = np.hstack([mixing, mixture])
-        total = 1 + sum(part[1].sum() for part in parts[1:])
+        total = 1 + sum(expected.sum() for expected, _ in parts[1:])
         repeated = np.flatnonzero(np.bincount(sample.units, sample.counts) > 1.5)
-        quirks = (sample.units[:, None] == repeated).astype(np.float32)
-        parts.append((quirks, np.full(len(repeated), _QUIRK * total), np.full(len(repeated), kinds)))
-        columns, priors, all_kinds = map(np.hstack, zip(*parts, strict=True))
-        return cls(operators, columns, means, variances, priors / total, all_kinds, mixing)
+        parts.append((np.full(len(repeated), _QUIRK * total), np.full(len(repeated), views)))
+        priors, kinds = map(np.hstack, zip(*parts, strict=True))
+        design = cls(operators, usual[kept], (usual + shifts)[kept], variances, mixing, priors / total, kinds, each)
+        return design, design._columns(entries, sample, repeated)
 
-    def relevance(self, size: float) -> Relevance:
+    def columns(self, later: Sample) -> Centred:
+        """The columns for further units, which have no quirks."""
+        return self._columns(differences(self.operators, self.usual, later, self.each), later, np.empty(0, np.intp))
+
+    def _columns(self, entries: csr_array, sample: Sample, repeated: Ints) -> Centred:
+        shifts, single, rows = self.means - self.usual, self.operators.single, len(sample)
+        mixtures = csr_array(entries[:, single] @ self.mixing.astype(np.float32))
+        quirky = np.flatnonzero(np.isin(sample.units, repeated))
+        places = quirky.astype(np.int32), repeated.searchsorted(sample.units[quirky]).astype(np.int32)
+        others = len(self.prior) - len(shifts) - mixtures.shape[1]
+        quirks = csr_array((np.ones(len(quirky), np.float32), places), (rows, others + 1))
+        centre = np.concatenate([shifts, shifts[single] @ self.mixing, np.zeros(others), [-1]])
+        squares = np.concatenate([self.variances, np.ones(mixtures.shape[1]), np.zeros(others), [1]])
+        return Centred(hstack([entries, mixtures, quirks], "csr"), centre.astype(np.float32), squares, self.each)
+
+    def relevance(self, size: float, models: int) -> Relevance:
         """Start from an index whose variance is `size`."""
         structure, blocks = self.operators.layout.structure, self.operators.blocks
         others = ((0, len(self.kinds) - len(blocks)), (0, 0))
         places, questions = (
             np.pad(part[blocks], others, constant_values=-1) for part in (structure.places, structure.questions)
         )
-        return Relevance(size * self.prior, self.kinds, places, questions, not structure.tabular)
+        variances = np.repeat(size * self.prior[:, None], models, axis=1)
+        return Relevance(variances, self.kinds, places, questions, not structure.tabular)
 
-    def weights(self, by_column: Floats) -> Floats:
-        """Fold the mixtures back into the features, and drop the quirks."""
+    def coef(self, weights: Floats) -> tuple[Floats, Floats]:
+        """From the columns' weights to those of the Pauli strings, and the intercept. The quirks are dropped."""
         count = len(self.means)
-        weights = by_column[:count].copy()
-        weights[self.operators.single] += self.mixing @ by_column[count : count + self.mixing.shape[1]]
-        return weights
+        by_feature = weights[:count].copy()
+        by_feature[self.operators.single] += self.mixing @ weights[count : count + self.mixing.shape[1]]
+        return self.operators.coef(by_feature), weights[-1] - self.means @ by_feature
 
 
-class Kernel:
-    """The covariance of the index between inputs under a prior. `constant` is the variance of the intercept."""
-
-    def __init__(self, design: Design, relevance: Relevance, constant: float) -> None:
-        self.design, self.relevance, self.constant = design, relevance, constant
-        self._compute()
-
-    def _compute(self) -> None:
-        self.scaled = self.design.columns * np.sqrt(self.relevance.variances).astype(np.float32)
-        self.gram = (self.scaled @ self.scaled.T).astype(np.float64) + self.constant
-
-    def inverse(self, noise: Floats) -> Floats:
-        """(gram + diag(noise))^-1."""
-        matrix = self.gram.copy()
-        # The floor keeps the single-precision Gram matrix positive.
-        matrix.flat[:: len(matrix) + 1] += noise + 1e-5 * (self.gram.diagonal() + self.gram.diagonal().mean())
-        factor, _ = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
-        half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-        inverse = half + half.T
-        inverse.flat[:: len(matrix) + 1] /= 2
-        return np.asarray(inverse)
-
-    def adapt(self, duals: Floats, inverses: Floats) -> None:
-        """Improve the prior, given inverse @ targets and the sum of the outputs' inverses."""
-        used = np.square(self.scaled.T @ duals.astype(np.float32), dtype=np.float64).sum(axis=1)
-        allowed = np.einsum("ij,ij->j", inverses.astype(np.float32) @ self.scaled, self.scaled)
-        self.relevance.update(used, allowed.clip(min=0).astype(np.float64))
-        self._compute()
-
-    def fit(self, duals: Floats, held_out: Floats, inverse: Floats, sample: Sample) -> tuple[Fit, Singles]:
-        """The readout, and each input's influence on the log of each prior variance.
-
-        `held_out` leaves a unit out of the ridge, but its labels have also helped to choose the prior. That
-        influence is taken out to first order, or the index would look better than it is.
-        """
-        novel = surprises(inverse, inverse.astype(np.float32) @ self.scaled, sample)
-        pairs = list(zip(duals.T.astype(np.float32), (self.scaled.T @ duals.astype(np.float32)).T, strict=True))
-        slopes = np.zeros((sample.units[-1] + 1, novel.shape[1]), np.float32)
-        for dual, weights in pairs:
-            own = sample.by_unit(novel * dual[:, None])
-            slopes += own * (weights - own)
-        influence = self.relevance.influence(slopes)[sample.units]
-        moved = influence * novel
-        flattery = [
-            np.einsum("ij,ij->i", moved, (weights - sample.by_unit(novel * dual[:, None]))[sample.units])
-            for dual, weights in pairs
-        ]
-        by_column = self.relevance.variances[:, None] * (self.design.columns.T @ duals)
-        offset = self.constant * duals.sum(axis=0)
-        return Fit(self.design.weights(by_column), offset, held_out - np.column_stack(flattery)), influence
+def usual_values(operators: Operators, sample: Sample) -> Singles:
+    """A value of each feature, which is its commonest if most rows share one."""
+    return np.sort(first := operators.features(sample.rows[:_ROWS_FOR_USUAL]), axis=0)[len(first) // 2]
 
 
-def surprises(inverse: Floats, duals: NDArray[Any], sample: Sample) -> NDArray[Any]:
-    """Each target less its prediction from all other units."""
-    errors = duals / inverse.diagonal()[:, None].astype(duals.dtype)
-    for group in sample.groups:
-        errors[group] = np.linalg.solve(inverse[group, group], duals[group])
-    return errors
+def differences(operators: Operators, usual: Singles, sample: Sample, each: Map = map) -> csr_array:
+    chunks = np.array_split(sample.rows, min(1 + len(sample) * len(usual) // _CELLS_AT_ONCE, len(sample)))
+    return vstack(list(each(lambda rows: compressed(operators.features(rows), usual), chunks)), "csr")
 
 
-def _mixtures(features: Singles, scales: Floats) -> Iterator[tuple[Floats, Floats]]:
+def _mixtures(features: Floats, scales: Floats) -> Iterator[tuple[Floats, Floats]]:
     """Principal components of unit variance, with a prior: the leading ones by size and, if they are few, all alike."""
     sizes, axes = _principal_axes(features * scales)
     axes = axes * scales[:, None] / np.sqrt(sizes)

@@ -12,9 +12,8 @@ _SCEPTICISM = 3  # the prior of the flip rate falls as exp(-3 rate)
 
 def true_chances(index: Floats) -> Floats:
     """The probability of each class, on the last axis, before any flip."""
-    scores = class_scores(index)
-    chances = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
+    odds = np.exp(class_scores(index).clip(-300, 300))  # NumPy's max and sum are slow along a short axis
+    return np.asarray(odds / (odds @ np.ones(odds.shape[-1]))[..., None])
 
 
 def flipped(chances: Floats, rate: float | Floats, classes: int) -> Floats:
@@ -36,7 +35,7 @@ def log_loss(index: Floats, totals: Floats, rate: float) -> tuple[float, Floats,
     seen = flipped(chances, rate, classes)
     pull = totals / seen
     credit = pull * chances * (1 - rate * classes / (classes - 1))
-    slope = chances * credit.sum(axis=1, keepdims=True) - credit
+    slope = chances * (credit @ np.ones((classes, 1))) - credit
     rate_slope = np.vdot(pull, chances * classes - 1) / (classes - 1)
     return -float(np.vdot(totals, np.log(seen))), slope[:, -index.shape[1] :], float(rate_slope)
 

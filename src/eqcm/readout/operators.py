@@ -13,9 +13,9 @@ import numpy as np
 from eqcm.arrays import Flags, Floats, Ints, Singles
 from eqcm.layout import StructuredLayout, View
 
-_CONSTANT = 1e-9  # a feature that varies less holds only rounding error
 _FAINT = 1e-5  # a response with less variance than this is not worth amplifying
-_OTHER_SHARE = 0.3
+_NIL = 1e-6
+_REFINEMENTS, _OTHER_SHARE = 14, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +35,8 @@ class Operators:
         structure, views, weights, blocks = layout.structure, [], [], []
         for number, (view, members) in enumerate(zip(structure.views, structure.members, strict=True)):
             z, seen = layout.patterns[members, : view.sites], values[members]
-            penalty = (_FAINT + shot_error[members] ** 2).sum(axis=0)
             for response, share in _responses(view, z, seen):
-                weights.append(np.linalg.solve(seen.T @ seen + np.diag(penalty), seen.T @ response))
+                weights.append(_detector(seen, shot_error[members], response))
                 views.append(view._replace(share=share * view.share, secondary=view.secondary or share < 1))
                 blocks.append(np.flatnonzero(structure.view == number))
         kind, every = np.repeat(np.arange(len(views)), list(map(len, blocks))), np.concatenate(blocks)
@@ -57,16 +56,8 @@ class Operators:
         return replace(self, blocks=self.blocks[kept], kind=self.kind[kept])
 
     def features(self, rows: Ints) -> Singles:
-        return self.layout.pooled(rows, self.blocks, self.tables, self.kind)
-
-    def varying(self, rows: Ints) -> tuple["Operators", Singles, Floats, Floats]:
-        """Drop the features that are constant on these rows. Return the rest, centred, with means and variances."""
-        features = self.features(rows)
-        means = features.mean(axis=0, dtype=np.float64)
-        features -= means.astype(np.float32)
-        variances = np.einsum("ij,ij->j", features, features).astype(np.float64) / len(features)
-        kept = variances > _CONSTANT
-        return self.only(kept), features.compress(kept, axis=1), means[kept], variances[kept]
+        # Most rows do not give a register's answers together, and an exact zero keeps their features sparse.
+        return self.layout.pooled(rows, self.blocks, self.tables * (np.abs(self.tables) > _NIL), self.kind)
 
     def prior(self, variances: Floats) -> Floats:
         """The variance of each weight, such that every view explains its share of an index of variance 1."""
@@ -82,6 +73,15 @@ class Operators:
             own = self.kind == kind
             coef[:, self.blocks[own]] += weights[own].T[..., None] * operator
         return coef.reshape(len(coef), -1)
+
+
+def _detector(values: Floats, shot_error: Floats, response: Floats) -> Floats:
+    """The weights whose sum of `values` is nearest to `response`. Refining frees clear signals of the penalty."""
+    faint, weights = _FAINT * len(values), np.zeros(values.shape[1])
+    inverse = np.linalg.inv(values.T @ values + np.diag(faint + (shot_error**2).sum(axis=0)))
+    for _ in range(_REFINEMENTS):
+        weights = inverse @ (values.T @ response + faint * weights)
+    return weights
 
 
 def _responses(view: View, z: Floats, values: Floats) -> list[tuple[Floats, float]]:

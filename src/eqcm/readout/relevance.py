@@ -8,7 +8,7 @@ gains or loses weight only as far as all of its features agree.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from eqcm.arrays import Floats, Ints, Singles
 
@@ -19,15 +19,15 @@ _REACH = 3.0  # 1 gives steps that can never overshoot, and converges slowly
 class _Factor(NamedTuple):
     loads: csr_array  # (effects, features)
     transposed: csr_array
-    overlap: Floats  # (features,) the sum of each one's loads
+    overlap: Singles  # (features, models) the sum of each one's loads
     spread: float
-    effects: Floats
+    effects: Singles
 
 
 class Relevance:
     """`kinds` has one entry for each feature. `places` and `questions` have several, where -1 is none.
 
-    In a sequence, which is `ordered`, neighbouring places also share effects.
+    `variances` has the shape (features, models). In a sequence, which is `ordered`, neighbouring places share effects.
     """
 
     def __init__(self, variances: Floats, kinds: Ints, places: Ints, questions: Ints, ordered: bool = False) -> None:
@@ -42,7 +42,7 @@ class Relevance:
         ]
         if ordered:
             levels += [(np.where(places < 0, -1, (places + shift) // 4), _NEIGHBOURS) for shift in (0, 2)]
-        self.factors = [_factor(*pair) for pair in levels if (pair[0] >= 0).any()]
+        self.factors = [_factor(*pair, variances.shape[1]) for pair in levels if (pair[0] >= 0).any()]
 
     def update(self, used: Floats, allowed: Floats) -> None:
         """Take a step up the marginal likelihood, whose slope in a log variance is (`used` - `allowed`) / 2.
@@ -50,7 +50,7 @@ class Relevance:
         `used` is a weight's square over its prior variance, and `allowed` the degrees of freedom that it takes.
         Taking both to vary as a power of the variance gives a cheap Newton step for each factor in turn.
         """
-        change = np.zeros(len(used))
+        used, allowed, change = used.astype(np.float32), allowed.astype(np.float32), np.zeros(used.shape, np.float32)
         for loads, transposed, overlap, spread, effects in 2 * self.factors:
             growth = np.exp(change / _REACH)
             gain, cost = used / growth, allowed * growth
@@ -61,17 +61,11 @@ class Relevance:
             change += transposed @ step
         self.variances = self.variances * np.exp(change)
 
-    def influence(self, slopes: Singles) -> Singles:
-        """How far each unit has moved each log variance, given its own part of their slopes: (units, features)."""
-        loads = vstack([factor.loads for factor in self.factors], "csr", np.float32)
-        priors = np.concatenate([np.full(len(f.effects), f.spread**-2, np.float32) for f in self.factors])
-        pushes = loads @ slopes.T
-        pushes /= (priors + np.einsum("ij,ij->i", pushes, pushes))[:, None]
-        return np.ascontiguousarray((loads.T @ pushes).T)
 
-
-def _factor(levels: Ints, spread: float) -> _Factor:
+def _factor(levels: Ints, spread: float, models: int) -> _Factor:
     features, sites = np.nonzero(levels >= 0)
-    counts = (levels >= 0).sum(axis=1)
-    loads = csr_array((counts[features] ** -0.5, (levels[features, sites], features)), (levels.max() + 1, len(levels)))
-    return _Factor(loads, loads.T, np.sqrt(counts), spread, np.zeros(loads.shape[0]))
+    overlap = np.sqrt(np.bincount(features, minlength=len(levels)), dtype=np.float32)
+    loads = csr_array((1 / overlap[features], (levels[features, sites], features)), (levels.max() + 1, len(levels)))
+    return _Factor(
+        loads, loads.T, overlap[:, None].repeat(models, axis=1), spread, np.zeros((loads.shape[0], models), np.float32)
+    )

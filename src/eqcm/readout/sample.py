@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eqcm.arrays import Floats, Hashes, Ints
 
@@ -45,6 +42,11 @@ class Sample:
     def outputs(self) -> int:
         return self.classes if self.classes > 2 else 1
 
+    @property
+    def scant(self) -> bool:
+        """Whether a fine fit would gain nothing: a label says less than a number, and there are few."""
+        return self.classes > 1 and len(self) <= 5000
+
     @cached_property
     def mean(self) -> Floats:
         return np.asarray(self.totals.sum(axis=0) / self.counts.sum())[-self.outputs :]
@@ -58,13 +60,3 @@ class Sample:
     def spread(self) -> float:
         size = np.abs(self.deviations).max()
         return float(size * np.sqrt(np.mean((self.deviations / size) ** 2))) if size > 0 else 1.0
-
-    def by_unit(self, matrix: NDArray[Any]) -> NDArray[Any]:
-        """Add up the rows of each unit."""
-        return np.add.reduceat(matrix, np.flatnonzero(np.diff(self.units, prepend=-1))) if self.groups else matrix
-
-    @cached_property
-    def groups(self) -> list[slice]:
-        """The units that have several inputs."""
-        bounds = np.flatnonzero(np.diff(self.units, prepend=-1, append=-1))
-        return [slice(start, end) for start, end in pairwise(bounds) if end - start > 1]

@@ -1,59 +1,62 @@
 """The readout that alpha="auto" selects for a panel."""
 
-from contextlib import nullcontext
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from eqcm.arrays import Floats
 from eqcm.blas import one_blas_thread
-from eqcm.readout import flips, members
-from eqcm.readout.design import Design, Fit
+from eqcm.readout import flips, members, streaming
+from eqcm.readout.design import Design
 from eqcm.readout.operators import Operators
 from eqcm.readout.ridge import Readout
 from eqcm.readout.sample import Sample
-from eqcm.readout.streaming import streamed
+from eqcm.readout.solver import Fit, Solver
+from eqcm.readout.sparse import Centred
 
-_MOST_IN_KERNEL_FORM = 2500  # for one output; the cost is the cube of this, times the outputs
 _DOUBT = 0.3  # how far the labels may move a member's share
 _ODDS = np.array([1, 2, 0.7, 1.5, 0.7])  # of the members, before their losses are known
 _TEMPERATURE = 8.0  # the difference in log loss that makes a member e times less likely
 
 
-def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | None) -> Readout:
-    """For classes, the index is in log odds under `class_weights`. `held_out` is NaN where there is none."""
-    if sample.outputs * len(sample) ** 3 > _MOST_IN_KERNEL_FORM**3:
-        operators, means, fit, penalty = streamed(operators, sample)
-    else:
-        # Small matrices gain nothing from threads, and NumPy's and SciPy's pools would wait for each other.
-        with one_blas_thread() if len(sample) < 1000 else nullcontext():
-            operators, means, fit, penalty = _in_kernel_form(operators, sample)
-    if class_weights is None:
-        fit = fit.linked(sample.spread, sample.mean)
-    else:
+@one_blas_thread()  # its threads would only compete with ours
+def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | None, threads: int) -> Readout:
+    """For classes, the index is in log odds under `class_weights`."""
+    parts = streaming.batches(operators, sample)
+    with ThreadPoolExecutor(threads) as pool:
+        design, columns = Design.of(operators, parts[0], pool.map if threads > 1 else map)
+        fit, penalty = _learned(design, columns, parts) if len(design.means) else (_constant(sample, columns), 1.0)
+    if class_weights is not None:
         fit = fit.linked(1.0, _shift(fit, sample, class_weights))
-    return Readout(operators.coef(fit.weights), fit.offset - means @ fit.weights, penalty, fit.held_out)
+    return Readout(*design.coef(fit.weights), penalty, fit.held_out)
 
 
-def _in_kernel_form(operators: Operators, sample: Sample) -> tuple[Operators, Floats, Fit, float]:
-    design = Design.of(operators, sample)
-    if not len(design.means):
-        return design.operators, design.means, _constant(sample), 1.0
-    fit, penalty = members.least_squares(design, sample)
-    return design.operators, design.means, _averaged(design, sample, fit) if sample.classes > 1 else fit, penalty
+def _learned(design: Design, columns: Centred, parts: list[Sample]) -> tuple[Fit, float]:
+    """The fit, and the ridge's typical penalty."""
+    first = parts[0]
+    solver, noise = members.least_squares(design, columns, first)
+    fits, penalty = [solver.fit()], noise / solver.relevance.variances.mean()
+    if 1 < first.classes <= members.MOST_DOUBTED:
+        solver = members.doubting(design, columns, first)
+        fits.append(solver.fit())
+    fit, variances = fits[-1], solver.variances.mean(axis=1)
+    if first.classes == 1:
+        return streaming.continued(fit, design, variances, noise, parts).linked(first.spread, first.mean), penalty
+    average = _averaged(fits, solver)
+    stretch = (average.held_out.var() + 1e-9) / (fit.held_out.var() + 1e-9)  # from the last member's units to log odds
+    return streaming.continued(average, design, stretch * variances, noise, parts), penalty
 
 
-def _averaged(design: Design, sample: Sample, ridge: Fit) -> Fit:
+def _averaged(fits: list[Fit], solver: Solver) -> Fit:
     """Weigh the members by how well each predicts held-out labels, then let them adjust to one another."""
-    operators, totals = design.operators, sample.totals
+    operators, totals = solver.design.operators, solver.sample.totals
     literal = operators.where(lambda view: view.literal)
     simple = operators.single | (literal & operators.where(lambda view: view.sites == 2))
-    doubting, gains = members.doubting(design, sample)
-    fits = [ridge, doubting]
     for chosen, trust in ((literal, 0.0), (simple, 0.5), (np.ones_like(simple), 1.0)):
-        fits.append(members.correlating(design, sample, chosen if chosen.any() else ~chosen, gains, trust))
+        fits.append(members.correlating(solver, chosen if chosen.any() else ~chosen, trust))
     fits = [_stacked([fit], totals, np.ones(1), 5.0) for fit in fits]
     losses = np.array([flips.fit_rate(flips.true_chances(fit.held_out), totals)[1] for fit in fits])
-    shares = _ODDS * np.exp((losses.min() - losses) / _TEMPERATURE)
+    shares = _ODDS[-len(fits) :] * np.exp((losses.min() - losses) / _TEMPERATURE)
     return _stacked(fits, totals, shares / shares.sum(), _DOUBT)
 
 
@@ -62,10 +65,12 @@ def _stacked(fits: list[Fit], totals: Floats, guess: Floats, doubt: float) -> Fi
     return Fit(*(np.tensordot(scales, part, 1) for part in zip(*fits, strict=True))).linked(1.0, offsets)
 
 
-def _constant(sample: Sample) -> Fit:
+def _constant(sample: Sample, columns: Centred) -> Fit:
     """No feature tells any two inputs apart."""
-    offset = _relative(np.log(sample.totals.sum(axis=0) + 0.5)) if sample.classes > 1 else np.zeros(1)
-    return Fit(np.zeros((0, sample.outputs)), offset, np.tile(offset, (len(sample), 1)))
+    offset = _relative(np.log(sample.totals.sum(axis=0) + 0.5)) if sample.classes > 1 else sample.mean
+    return Fit(np.zeros((len(columns.centre), sample.outputs)), np.zeros((len(sample), sample.outputs))).linked(
+        1.0, offset
+    )
 
 
 def _shift(fit: Fit, sample: Sample, class_weights: Floats) -> Floats:
@@ -74,8 +79,7 @@ def _shift(fit: Fit, sample: Sample, class_weights: Floats) -> Floats:
     Flips make a rare class look commoner than it is. So as far as the weights are meant to balance the classes,
     they are corrected to balance the true ones.
     """
-    known = ~np.isnan(fit.held_out[:, 0])
-    true = sample.counts[known] @ flips.true_chances(fit.held_out[known]) / sample.counts[known].sum()
+    true = sample.counts @ flips.true_chances(fit.held_out) / sample.counts.sum()
     seen, wanted = sample.totals.sum(axis=0), np.log(class_weights)
     present = seen > 0
     rarity = -np.log(seen[present])

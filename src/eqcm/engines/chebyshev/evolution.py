@@ -18,8 +18,8 @@ from eqcm.engines.chebyshev.precision import Recurrence, recurrence
 from eqcm.engines.ensemble import Ensemble, ensemble
 from eqcm.engines.expansion import expand
 from eqcm.engines.scale import rounding_error
-from eqcm.engines.tiles import DOUBLE_LANES, MOST_LANES, aligned_empty
 from eqcm.physics.states import basis_index, mixed_sites
+from eqcm.tiles import DOUBLE_LANES, MOST_LANES, aligned_empty
 
 GROUP = 2**15  # amplitudes that a thread takes at once from the members of a small register
 SHARED = 2**21  # threads share a state from this size on; a smaller one would mostly travel between their caches

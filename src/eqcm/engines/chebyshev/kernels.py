@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from eqcm.engines.chebyshev.operator import LOW_BITS, Bands, Diagonal
 from eqcm.engines.measure import parity
-from eqcm.engines.tiles import (
+from eqcm.jit import inlined, kernel
+from eqcm.tiles import (
     MOST_LANES,
     cast_for,
     flip_sum,
@@ -20,7 +21,6 @@ from eqcm.engines.tiles import (
     sqrt,
     store,
 )
-from eqcm.jit import inlined, kernel
 
 _LOW = MOST_LANES - 1
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio

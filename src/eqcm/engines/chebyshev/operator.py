@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eqcm.arrays import Floats, Longs
-from eqcm.engines.tiles import MOST_LANES, aligned_empty
 from eqcm.jit import kernel
 from eqcm.physics import Machine
 from eqcm.physics.pauli import parity_signs
+from eqcm.tiles import MOST_LANES, aligned_empty
 
 LOW_BITS = MOST_LANES.bit_length() - 1
 _LOW = MOST_LANES - 1

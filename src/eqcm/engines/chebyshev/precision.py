@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from eqcm.arrays import Floats
 from eqcm.engines.chebyshev.operator import Bands, Diagonal, Operator
-from eqcm.engines.tiles import aligned_empty
+from eqcm.tiles import aligned_empty
 
 _SINGLE_EPS = 2.0**-24
 _LEAST_SINE, _MOST_SINE = 0.05, 0.35  # an interval wider by 0.1% to 7%

@@ -1,4 +1,4 @@
-"""A tile of amplitudes held in eight vector registers, as a type for Numba kernels.
+"""A tile of numbers held in eight vector registers, as a type for Numba kernels.
 
 A tile is one wide LLVM vector. LLVM splits it into the registers that the processor has (AVX-512, AVX2 or NEON), and
 a permutation across registers then costs nothing. Loads and stores take a flat index and check no bounds.
@@ -23,6 +23,7 @@ _FEATURES = get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 TILE_BYTES = 8 * (64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16)
 DOUBLE_LANES = TILE_BYTES // 8
 MOST_LANES = TILE_BYTES // 4
+LINE = 16  # single-precision numbers in a line of the cache
 
 _INT = ir.IntType(32)
 
@@ -110,6 +111,13 @@ def store(_: Any, array: Any, index: Any, tile: Any) -> Typed | None:
         builder.store(args[2], _address(context, builder, array, args[0], args[1], tile), align=1)
 
     return (types.void(array, types.intp, tile), emit) if tile.dtype == array.dtype else None
+
+
+@intrinsic
+def zero_line(_: Any) -> Typed:
+    """A short tile, of `LINE` zeros in single precision."""
+    tile = Tile(types.float32, LINE)
+    return tile(), lambda context, *_: ir.Constant(context.get_value_type(tile), None)
 
 
 @intrinsic
