@@ -1,6 +1,7 @@
 """Where an encoder's patterns sit in the inputs, and how the readout pools them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Layout(ABC):
     """
 
     patterns: Floats  # (distinct patterns, sites)
-    blocks: tuple[Block, ...]
+    blocks: Sequence[Block]
     n_rows: int
 
     @abstractmethod

@@ -18,6 +18,7 @@ from sklearn.exceptions import NotFittedError
 
 import eqcm
 from eqcm import EQCMClassifier, EQCMRegressor, FrequencyBins, Panel, Partition, QuantumFeatures, load, presets
+from eqcm.encoding.block_names import BlockNames
 from eqcm.engines.dense import Dense
 from eqcm.estimators.storage import archive
 from eqcm.physics.weak import WeakMeasurements
@@ -261,7 +262,7 @@ def pickled_array():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d, _: d.update(version=2), "format version 2.*Upgrade"),
+        (lambda d, _: d.update(version=3), "format version 3.*Upgrade"),
         (lambda d, _: d["model"].update(type="pathlib:Path"), "unknown type 'pathlib:Path'"),
         (lambda d, _: d["model"]["fitted"].update(predict=1), "'predict' is not a fitted attribute"),
         (lambda d, _: d["model"]["fitted"].update(coef_=fitted(d, "intercept_")), "coef_ has shape"),
@@ -282,7 +283,19 @@ def test_compressed_contents_are_refused(saved, tmp_path):
         load(rewritten(saved, tmp_path / "model", lambda *_: None, ZIP_DEFLATED))
 
 
-@pytest.mark.parametrize("name", ["goe", "panel"])
-def test_files_of_format_version_1_keep_their_meaning(name):
-    model = load(Path(__file__).parent / "format-1" / f"{name}.eqcm")
-    np.testing.assert_allclose(answers(model, model.metadata_["rows"]), model.metadata_["probabilities"], atol=1e-6)
+@pytest.mark.parametrize("name", ["format-1/goe", "format-1/panel", "format-2/panel"])
+def test_files_of_every_format_keep_their_meaning(name, tmp_path):
+    old = load(Path(__file__).parent / f"{name}.eqcm")
+    old.save(tmp_path / "again")
+    for model in (old, load(tmp_path / "again")):
+        rows, expected = model.metadata_["rows"], model.metadata_["probabilities"]
+        np.testing.assert_allclose(answers(model, rows), expected, atol=1e-6)
+        np.testing.assert_allclose(eqcm.explain(model, rows).index, model.decision_function(rows), atol=1e-8)
+        assert len(model.expectation_names()) == model.coef_.shape[1]
+
+
+def test_a_panel_spells_the_names_that_format_1_stored():
+    encoder = load(Path(__file__).parent / "format-1" / "panel.eqcm").encoder_
+    names = BlockNames(encoder.registers_, encoder.questions_.texts, tuple(c.name for c in encoder.schema_.columns))
+    assert tuple(names) == encoder.blocks_
+    assert (names[-1], names[2:9:3]) == (encoder.blocks_[-1], encoder.blocks_[2:9:3])

@@ -1,6 +1,6 @@
 """The default encoder: many questions, over short registers (the multi-bin and windowed encodings of Sec. 8)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from eqcm.arrays import Ints
 from eqcm.encoding import questions as ask
 from eqcm.encoding.alphabets import ALPHABETS, Knowledge, plain, recognise
 from eqcm.encoding.base import Encoder
+from eqcm.encoding.block_names import BlockNames
 from eqcm.encoding.inputs import Inputs, Schema, Sequences, Table
 from eqcm.encoding.panel_layout import PanelLayout
 from eqcm.encoding.questions import FIRST, Asked, Coding, Questions
@@ -58,7 +59,7 @@ class Panel(Encoder):
     codings_: tuple[Coding, ...]
     questions_: Questions
     registers_: Registers
-    blocks_: tuple[Block, ...]
+    blocks_: Sequence[Block]
 
     def __init__(
         self,
@@ -92,7 +93,7 @@ class Panel(Encoder):
             draft_for_sequences(draft, self.questions_, replace(inputs, codes=self._codes(inputs)[0]), self.size, rng)
         self._check_own_questions_apply()
         self.registers_ = draft.finished()
-        self.blocks_ = self._block_names()
+        self.blocks_ = BlockNames(self.registers_, self.questions_.texts, tuple(c.name for c in self.schema_.columns))
         return self
 
     def encode(self, X: Any) -> PanelLayout:
@@ -159,21 +160,6 @@ class Panel(Encoder):
             return coding.of_symbols(in_case_of(coding.symbols, inputs.alphabet))[inputs.codes], inputs.offsets
         cells = [coding.of_column(column) for coding, column in zip(self.codings_, inputs.columns, strict=True)]
         return np.column_stack(cells).ravel(), len(cells) * np.arange(len(inputs) + 1)
-
-    def _block_names(self) -> tuple[Block, ...]:
-        registers, texts, blocks = self.registers_, self.questions_.texts, []
-        for asked, offsets, sliding in zip(
-            registers.asked.tolist(), registers.offsets.tolist(), registers.sliding.tolist(), strict=True
-        ):
-            sites = len(asked) - asked.count(-1)
-            if self.schema_.kind == "table":
-                place = ", ".join([self.schema_.columns[offset].name for offset in offsets[:sites]])
-            elif sliding:
-                place = "anywhere" if offsets[sites - 1] < sites else f"anywhere, {offsets[1]} apart"
-            else:
-                place = "position " + ", ".join([str(offset + (offset >= 0)) for offset in offsets[:sites]])
-            blocks.append(Block(", ".join([texts[question] for question in asked[:sites]]), place))
-        return tuple(blocks)
 
 
 def _without_repeats(asked: list[Asked]) -> list[Asked]:

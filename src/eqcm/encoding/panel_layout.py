@@ -1,5 +1,6 @@
 """A batch of rows under a panel's registers. Nothing is expanded until it is asked for."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -24,7 +25,7 @@ class PanelLayout(StructuredLayout):
         self,
         questions: Questions,
         registers: Registers,
-        blocks: tuple[Block, ...],
+        blocks: Sequence[Block],
         codes: NDArray[np.int32],
         offsets: Ints,
         tabular: bool,

@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
@@ -29,7 +29,7 @@ class OneRegister(Layout):
     """The trivial layout: row i is the single pattern `pattern_of_row[i]`."""
 
     patterns: Floats
-    blocks: tuple[Block, ...]
+    blocks: Sequence[Block]
     pattern_of_row: Ints
 
     def __post_init__(self) -> None:

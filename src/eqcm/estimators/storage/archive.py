@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from eqcm import resources
 
-FORMAT, VERSION = "eqcm model", 1
+FORMAT, VERSION = "eqcm model", 2
 MAX_BYTES = 4 * 10**9
 MAX_DOCUMENT_BYTES = 64 * 10**6
 _DOCUMENT = "model.json"

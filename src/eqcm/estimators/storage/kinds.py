@@ -6,6 +6,7 @@ _BY_MODULE = {
     "estimators.classifier": ["EQCMClassifier"],
     "estimators.regressor": ["EQCMRegressor"],
     "estimators.examples": ["Examples"],
+    "encoding.block_names": ["BlockNames"],
     "encoding.inputs": ["Column", "Heading", "Schema", "Sequences", "Table"],
     "encoding.panel": ["Panel"],
     "encoding.questions": ["Coding", "Questions"],
