@@ -54,7 +54,7 @@ class Layout(ABC):
         shape = (self.n_rows, len(self.patterns))
         return csr_array((placed.shares, (placed.rows, placed.patterns)), shape=shape)
 
-    def total(self, scores: Floats) -> Floats:
+    def total(self, scores: Floats, threads: int = 1) -> Floats:
         """Add up each row's `scores`, from shape (blocks, patterns, outputs) to (rows, outputs).
 
         Prediction needs nothing else, so a layout with a shortcut overrides this.

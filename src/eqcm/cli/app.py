@@ -33,7 +33,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     # Collections during the imports and at exit find nothing, and would add half a second to every command.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     messages = logging.getLogger("eqcm")
     messages.setLevel(logging.INFO)

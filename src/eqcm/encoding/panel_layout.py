@@ -1,6 +1,7 @@
 """A batch of rows under a panel's registers. Nothing is expanded until it is asked for."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -15,7 +16,8 @@ from eqcm.encoding.questions import ABSENT, Questions
 from eqcm.encoding.registers import Registers
 from eqcm.layout import Block, Placements, Question, Structure, StructuredLayout
 
-_SYMBOLS_A_CALL = 2**23
+_SYMBOLS_A_THREAD, _SYMBOLS_A_CALL = 2**15, 2**23
+_FEW_BLOCKS = 8
 
 
 class PanelLayout(StructuredLayout):
@@ -91,39 +93,79 @@ class PanelLayout(StructuredLayout):
     def pooled(self, rows: Ints, blocks: Ints, tables: Floats, table_of: Ints) -> Singles:
         out = np.zeros((len(rows), len(blocks)), np.float32)
         table, first = tables.astype(np.float32).ravel(), table_of * len(self.patterns) + self._first[blocks]
-        window_kernels.pool(*self._tape(rows, blocks), self._steps.take(blocks, axis=2), first, table, out)
+        (tape, starts, lengths), shifts = self._tape(rows)
+        groups, steps = self._groups(blocks, shifts), self._steps.take(blocks, axis=2)
+        window_kernels.pool(tape, starts, lengths, groups, steps, first, table, out)
         return out
 
-    def total(self, scores: Floats) -> Floats:
+    def total(self, scores: Floats, threads: int = 1) -> Floats:
         # Each block keeps only the patterns that it can take, so that the whole table stays in the cache.
         table, first = scores[self._members[self.registers.view]], offsets_of(self.levels**self.sites)[:-1]
-        blocks, parts = np.arange(len(self.blocks)), []
-        cells = np.cumsum(self.lengths + len(np.unique(self.registers.offsets)) + window_kernels.LONGEST_SPAN)
-        for rows in np.split(np.arange(self.n_rows), np.flatnonzero(np.diff(cells // _SYMBOLS_A_CALL)) + 1):
-            parts.append(np.zeros((scores.shape[2], len(rows))))
-            window_kernels.total(*self._tape(rows, blocks), self._steps, first, table, parts[-1])
-        return np.ascontiguousarray(np.hstack(parts).T)
+        # Many blocks on the same few symbols are quicker to look up together, and the others to work out one by one.
+        sizes = np.diff(self._bounds(np.arange(len(self.blocks))))
+        together = self.registers.sliding | ((np.repeat(sizes, sizes) > _FEW_BLOCKS) & (self.sites <= 2))
+        grouped, lone = np.flatnonzero(together), np.flatnonzero(~together)
+        steps = self._steps.take(grouped, axis=2)
+
+        def add_up(rows: Ints) -> Floats:
+            out, ((tape, starts, lengths), shifts) = np.zeros((scores.shape[2], len(rows))), self._tape(rows)
+            window_kernels.total(
+                tape, starts, lengths, self._groups(grouped, shifts), steps, first[grouped], table, out
+            )
+            window_kernels.add_fixed(tape, *self._answers(lone, shifts), self._strides[lone], first[lone], table, out)
+            return out
+
+        cells = np.cumsum(self.lengths + len(self._positions) + window_kernels.LONGEST_SPAN)
+        calls = max(min(threads, cells[-1] // _SYMBOLS_A_THREAD), cells[-1] // _SYMBOLS_A_CALL + 1)
+        parts = np.split(np.arange(self.n_rows), np.flatnonzero(np.diff((cells - 1) * calls // cells[-1])) + 1)
+        with ThreadPoolExecutor(threads) as pool:
+            return np.ascontiguousarray(np.hstack(list((pool.map if len(parts) > 1 else map)(add_up, parts))).T)
+
+    @cached_property
+    def _levels(self) -> tuple[NDArray[np.uint8], Ints]:
+        """Each question's answers as whole numbers on each grid in use, and the row of those for each block's sites."""
+        asked, answers = self.registers.asked, self.questions.answers
+        counts, grid = np.unique(self.levels, return_inverse=True)
+        levels = np.rint((answers + 1) / 2 * (counts[:, None, None] - 1).astype(np.float32)).astype(np.uint8)
+        return levels.reshape(-1, answers.shape[1]), np.arange(len(answers))[asked] + len(answers) * grid[:, None]
+
+    @cached_property
+    def _strides(self) -> NDArray[np.uint8]:
+        """What a level on each site adds to the number of a block's pattern, of shape (blocks, sites)."""
+        later = self.sites[:, None] - 1 - np.arange(self.registers.asked.shape[1])
+        return np.where(later >= 0, self.levels[:, None] ** later.clip(min=0), 0).astype(np.uint8)
 
     @cached_property
     def _steps(self) -> NDArray[np.uint8]:
-        """What each symbol on each site adds to the number of a block's pattern, of shape (sites, codes, blocks)."""
-        asked, answers = self.registers.asked, self.questions.answers
-        counts, which = np.unique(self.levels, return_inverse=True)
-        levels = np.rint((answers + 1) / 2 * (counts[:, None, None] - 1).astype(np.float32)).astype(np.uint8)
-        later = self.sites[:, None] - 1 - np.arange(asked.shape[1])
-        strides = np.where(later >= 0, self.levels[:, None] ** later.clip(min=0), 0).astype(np.uint8)
-        return np.ascontiguousarray((levels[which[:, None], asked] * strides[..., None]).transpose(1, 2, 0))
+        """The same for each symbol, of shape (sites, codes, blocks)."""
+        levels, asked = self._levels
+        return np.ascontiguousarray((levels[asked] * self._strides[..., None]).transpose(1, 2, 0))
 
-    def _tape(self, rows: Ints, blocks: Ints) -> tuple[Any, ...]:
-        """The first arguments of the compiled loops."""
-        sites, offsets, sliding = self.sites[blocks], self.registers.offsets[blocks], self.registers.sliding[blocks]
-        changes = np.diff(np.column_stack([sites, offsets, sliding]), axis=0, prepend=-1).any(axis=1)
-        bounds = np.append(np.flatnonzero(changes), len(blocks))
-        sites, offsets, sliding = sites[changes], offsets[changes], sliding[changes]
-        positions, lengths = np.unique(offsets[~sliding]), self.lengths[rows]
-        tape, starts = window_kernels.lay_tape(self.codes, self.starts[rows], lengths, positions, bool(sliding.any()))
-        shifts = np.where(sliding[:, None], offsets, positions.searchsorted(offsets) * len(rows))
-        return tape, starts, lengths, (bounds, sites, shifts, sliding)
+    @cached_property
+    def _positions(self) -> Ints:
+        return np.unique(self.registers.offsets[~self.registers.sliding])
+
+    def _tape(self, rows: Ints) -> tuple[tuple[Any, ...], Ints]:
+        """The tape, its rows' starts and lengths, and how far along it each block's sites read."""
+        offsets, sliding, lengths = self.registers.offsets, self.registers.sliding, self.lengths[rows]
+        laid = window_kernels.lay_tape(self.codes, self.starts[rows], lengths, self._positions, bool(sliding.any()))
+        return (*laid, lengths), np.where(sliding[:, None], offsets, self._positions.searchsorted(offsets) * len(rows))
+
+    def _bounds(self, blocks: Ints) -> Ints:
+        """Where each run of blocks that read the same positions begins, and where the last ends."""
+        places = np.column_stack([self.sites, self.registers.offsets, self.registers.sliding])[blocks]
+        return np.append(np.flatnonzero(np.diff(places, axis=0, prepend=-1).any(axis=1)), len(blocks))
+
+    def _groups(self, blocks: Ints, shifts: Ints) -> tuple[Any, ...]:
+        bounds = self._bounds(blocks)
+        leaders = blocks[bounds[:-1]]
+        return bounds, self.sites[leaders], shifts[leaders], self.registers.sliding[leaders]
+
+    def _answers(self, blocks: Ints, shifts: Ints) -> tuple[Any, ...]:
+        """The shifts and levels of the distinct answers that fixed `blocks` take, and which one each site takes."""
+        levels, asked = self._levels
+        distinct, reads = np.unique((shifts * len(levels) + asked)[blocks], return_inverse=True)
+        return distinct // len(levels), levels[distinct % len(levels)], reads.reshape(-1, asked.shape[1])
 
 
 def _grid(sites: int, levels: int, width: int) -> Floats:

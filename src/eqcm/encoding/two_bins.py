@@ -40,7 +40,7 @@ class OneRegister(Layout):
         positions = np.broadcast_to(np.arange(sites), (rows, sites))
         return Placements(np.arange(rows), self.pattern_of_row, positions, np.ones(rows))
 
-    def total(self, scores: Floats) -> Floats:
+    def total(self, scores: Floats, threads: int = 1) -> Floats:
         return np.take(scores[0], self.pattern_of_row, axis=0)
 
 

@@ -76,23 +76,34 @@ def pool(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: A
 
 
 @kernel
-def _add_fixed(tape: Any, shifts: Any, steps: Any, scores: Any, out: Any) -> None:
-    patterns = np.empty(_RUN, np.uint8)
+def add_fixed(tape: Any, shifts: Any, levels: Any, reads: Any, strides: Any, first: Any, scores: Any, out: Any) -> None:
+    """Add fixed blocks' `scores` to out[:, row], one block at a time.
+
+    Answer a is `levels[a, tape[shifts[a] + row]]`, and site s of block b takes answer `reads[b, s]` times its stride.
+    """
+    answers, patterns = np.empty((len(shifts), _RUN), np.uint8), np.empty(_RUN, np.uint8)
     for run in range(0, out.shape[1], _RUN):
         count = index(min(_RUN, out.shape[1] - run))
-        patterns[:] = 0
-        for site in range(len(shifts)):
-            shift = index(shifts[site] + run)
+        for answer in range(len(shifts)):
+            shift = index(shifts[answer] + run)
             for step in range(count):
-                patterns[step] += steps[site, tape[shift + step]]
-        for output in range(len(out)):
+                answers[answer, step] = levels[answer, tape[shift + step]]
+        for block in range(len(reads)):
             for step in range(count):
-                out[output, index(run) + step] += scores[patterns[step], output]
+                patterns[step] = 0
+            for site in range(reads.shape[1]):
+                read, stride = index(reads[block, site]), strides[block, site]
+                for step in range(count):
+                    patterns[step] += answers[read, step] * stride
+            own = index(first[block])
+            for output in range(len(out)):
+                for step in range(count):
+                    out[output, index(run) + step] += scores[own + patterns[step], output]
 
 
 @kernel
 def total(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: Any, scores: Any, out: Any) -> None:
-    """Add all blocks' `scores`, times their shares, to out[:, row].
+    """Add the blocks' `scores`, times their shares, to out[:, row].
 
     A group's sum depends only on the symbols in the window, so it is worked out once, and then looked up by them.
     """
@@ -105,9 +116,6 @@ def total(tape: Any, starts: Any, lengths: Any, groups: Any, steps: Any, first: 
     keys, patterns = np.empty(_RUN, np.int64), np.zeros(len(first), np.uint32)
     for group in range(len(sites)):
         low, high, width, sliding = index(bounds[group]), index(bounds[group + 1]), sites[group], slides[group]
-        if high - low == 1 and not sliding:  # a lone block is quicker to work out than to look up
-            _add_fixed(tape, shifts[group, :width], steps[:, :, low].copy(), scores[first[low] :], out)
-            continue
         begin, end = (starts[0], starts[rows]) if sliding else (0, rows)
         slots = room
         while slots > 64 and slots > 4 * (end - begin):

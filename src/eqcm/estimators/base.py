@@ -90,7 +90,8 @@ class EQCM(Savable, NestedParameters):
 
     def _index(self, X: Any) -> Floats:
         layout = self.layout(X)
-        return linear_index(layout, self.features_.measure(layout.patterns).values, self.coef_) + self.intercept_
+        values = self.features_.measure(layout.patterns).values
+        return linear_index(layout, values, self.coef_, self._threads) + self.intercept_
 
     def _read(self, X: Any) -> Inputs:
         if self.schema_.kind == "table" and getattr(X, "ndim", 2) == 2:
@@ -162,13 +163,17 @@ class EQCM(Savable, NestedParameters):
         layout = self.encoder_.encode(rows.inputs)
         found = self.features_.partial_fit_measure(layout.patterns)
         if isinstance(self.alpha, str) and isinstance(layout, StructuredLayout):
-            readout = tuned_panel(layout, found, rows, class_weights, resources.thread_count(self.features_.n_jobs))
+            readout = tuned_panel(layout, found, rows, class_weights, self._threads)
         else:
             problem = least_squares(layout, found, rows, class_weights)
             readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
         self.examples_, self.blocks_, self.reference_ = examples, layout.blocks, reference
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
         return rows, readout.held_out
+
+    @property
+    def _threads(self) -> int:
+        return resources.thread_count(self.features_.n_jobs)
 
     @property
     def _is_tuned_panel(self) -> bool:

@@ -21,7 +21,7 @@ def shot_penalty(layout: Layout, standard_errors: Floats, weights: Floats) -> Fl
     return np.ravel(np.array(exposure) @ standard_errors**2)
 
 
-def linear_index(layout: Layout, values: Floats, coef: Floats) -> Floats:
+def linear_index(layout: Layout, values: Floats, coef: Floats, threads: int = 1) -> Floats:
     """Return `pooled_features(layout, values) @ coef.T` without forming the features."""
     by_block = coef.reshape(len(coef), len(layout.blocks), -1).transpose(1, 2, 0)
-    return layout.total(values @ by_block)
+    return layout.total(values @ by_block, threads)
