@@ -4,11 +4,11 @@ python benchmarks/cluster.py
 """
 
 import tempfile
-import time
 
 import joblib
 import numpy as np
 from distributed import Client, LocalCluster
+from timing import timed
 
 from eqcm import QuantumFeatures
 
@@ -20,14 +20,9 @@ def inputs(sites, count):
     return 1.0 - 2 * (numbers[:, None] >> np.arange(sites) & 1)
 
 
-def timed(z, repeats=1, **arguments):
+def evolved(z, repeats=1, **arguments):
     """The least seconds, and the features."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        features = QuantumFeatures(**arguments).fit_transform(z)
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), features
+    return timed(lambda: QuantumFeatures(**arguments).fit_transform(z), repeats=repeats)
 
 
 def on_cluster(z, workers):
@@ -35,7 +30,7 @@ def on_cluster(z, workers):
     with LocalCluster(n_workers=workers, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
         client.run(timed, z[:2])  # loads the kernels
         with joblib.parallel_config(backend="dask"):
-            return timed(z, repeats=2)
+            return evolved(z, repeats=2)
 
 
 def show(z, place, found, reference):
@@ -48,13 +43,13 @@ def main():
     print("| Job | Where | Seconds | Speed-up | Largest difference |\n|---|---|---|---|---|")
     for size, repeats in ((SHORT, 7), (LONG, 2)):
         z = inputs(*size)
-        timed(z[:2])
-        local = timed(z, repeats, n_jobs=1)
+        evolved(z[:2])
+        local = evolved(z, repeats, n_jobs=1)
         show(z, "1 thread", local, local)
-        show(z, "2 threads", timed(z, repeats, n_jobs=2), local)
+        show(z, "2 threads", evolved(z, repeats, n_jobs=2), local)
     with tempfile.TemporaryDirectory() as folder:
-        show(z, "1 thread, empty cache", timed(z, n_jobs=1, cache=folder), local)
-        show(z, "full cache", timed(z, 5, cache=folder), local)
+        show(z, "1 thread, empty cache", evolved(z, n_jobs=1, cache=folder), local)
+        show(z, "full cache", evolved(z, 5, cache=folder), local)
     one = on_cluster(z, 1)
     show(z, "1 Dask worker", one, (one[0], local[1]))
     show(z, "2 Dask workers", on_cluster(z, 2), (one[0], local[1]))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from peers import quspin_lanczos, scipy_dense, scipy_sparse, tenpy_tebd, timed
+from peers import quspin_lanczos, scipy_dense, scipy_sparse, tenpy_tebd
+from timing import timed
 
 from eqcm import GOE, Attention, Ising, QuantumFeatures
 

@@ -7,7 +7,6 @@ python benchmarks/hardware.py --timing    seconds to measure all 128 patterns, b
 
 import argparse
 import itertools
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +16,13 @@ from qiskit_ibm_runtime.fake_provider import FakeTorino
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+from timing import timed
 
 from eqcm import Circuits, QuantumFeatures, Sampled, presets
 from eqcm.engines.base import Job
 from eqcm.engines.circuits.measured import PURPOSES, Measured, fingerprint
 from eqcm.paper.words import WordLists
-from eqcm.report.index_plots import COLOURS
+from eqcm.report.style import COLOURS
 from eqcm.workflows.circuits import circuit_cost, with_engine
 
 TAU, STEPS = 1.0, 2
@@ -149,12 +149,8 @@ def timing():
     }
     print("| Engine | Seconds |\n|---|---|")
     for name, (tau, engine) in engines.items():
-        features, seconds = QuantumFeatures(tau=tau, engine=engine), []
-        for _ in range(3):
-            start = time.perf_counter()
-            features.fit_transform(PATTERNS)
-            seconds.append(time.perf_counter() - start)
-        print(f"| {name} | {min(seconds):.2g} |", flush=True)
+        seconds, _ = timed(QuantumFeatures(tau=tau, engine=engine).fit_transform, PATTERNS, repeats=3)
+        print(f"| {name} | {seconds:.2g} |", flush=True)
 
 
 if __name__ == "__main__":

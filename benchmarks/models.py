@@ -8,11 +8,11 @@ trigrams, so most words are distinct. `--large` adds a fit on 200,000 words.
 
 import argparse
 import resource
-from time import perf_counter
 
 import numpy as np
 from classical import tuned_ngrams
 from sklearn.model_selection import StratifiedKFold
+from timing import timed
 
 from eqcm import EQCMClassifier, presets
 from eqcm.analysis.baselines import BASELINES, Training, baseline_guesses
@@ -37,12 +37,6 @@ def mixed(italian, english, rng):
     return np.concatenate([italian, english])[order].tolist(), (order < len(italian)).astype(int)
 
 
-def timed(function, *arguments):
-    start = perf_counter()
-    result = function(*arguments)
-    return perf_counter() - start, result
-
-
 def line(task, ours, theirs=None, note=""):
     rival = "| |" if theirs is None else f"| {theirs:.3g} | {ours / theirs:.2g}"
     print(f"| {task} | {ours:.3g} {rival} | {note} |", flush=True)
@@ -58,8 +52,8 @@ def main():
 
     few, new, truth = read_inputs(words[:300]), read_inputs(words[-1200:]), labels[:300]
     training = Training(truth, 2, np.ones(300), list(StratifiedKFold(5).split(truth, truth)))
-    ours = min(timed(lambda: EQCMClassifier().fit(few, truth).predict(new))[0] for _ in range(3))
-    theirs = min(timed(baseline_guesses, list(BASELINES), few, new, training)[0] for _ in range(3))
+    ours = timed(lambda: EQCMClassifier().fit(few, truth).predict(new), repeats=3)[0]
+    theirs = timed(baseline_guesses, list(BASELINES), few, new, training, repeats=3)[0]
     line("Fit 300 words, predict 1,200", ours, theirs, "against the four baselines of `eqcm evaluate`")
 
     (ours, model), (theirs, rival) = (

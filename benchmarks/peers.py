@@ -4,20 +4,14 @@ Only their evolution is timed, while eqcm's time includes setting up and reading
 """
 
 import itertools
-from time import perf_counter
 
 import numpy as np
 import scipy.linalg
 from scipy.sparse.linalg import expm_multiply
+from timing import timed
 
 from eqcm.physics.pauli import sparse_matrix
 from eqcm.physics.states import basis_index, mixture
-
-
-def timed(work):
-    start = perf_counter()
-    result = work()
-    return perf_counter() - start, result
 
 
 def magnetisations(probabilities):

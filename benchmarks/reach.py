@@ -7,7 +7,7 @@ import argparse
 import resource
 
 import numpy as np
-from peers import timed
+from timing import timed
 
 from eqcm import QuantumFeatures
 
@@ -16,7 +16,7 @@ def seconds(rows, sites, **arguments):
     z = np.random.default_rng(0).choice([-1.0, 1.0], (rows, sites))
     QuantumFeatures(engine="chebyshev", tol=1e-6, **arguments | {"tau": 0.1}).fit_transform(z[:1])  # compiles
     features = QuantumFeatures(engine="chebyshev", tol=1e-6, **arguments)
-    return min(timed(lambda: features.fit_transform(z))[0] for _ in range(3 if sites < 22 else 1))
+    return timed(features.fit_transform, z, repeats=3 if sites < 22 else 1)[0]
 
 
 if __name__ == "__main__":

@@ -3,13 +3,14 @@
 The alternatives import their libraries when called, so that a cold start of eqcm does not pay for them.
 """
 
+import json
 import pickle
 import sys
 import warnings
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from tempfile import mkdtemp  # noqa: F401
+from tempfile import mkdtemp
 from timeit import timeit
 
 import numpy as np
@@ -53,6 +54,14 @@ def constraints(n):
 
 def shallow():
     return QuantumFeatures(tau=1, engine=eqcm.Circuits(steps=2))
+
+
+def exported(n):
+    """A folder of circuits, and made-up counts of 500 outcomes for each."""
+    folder = Path(mkdtemp(dir="."), "run")
+    eqcm.export_circuits(shallow(), signs(n, 10), folder=folder)
+    circuits = json.loads((folder / "manifest.json").read_text())["circuits"]
+    return folder, len(circuits) * [{f"{outcome:010b}": 2 for outcome in range(500)}]
 
 
 def fit_predict(model, X, y):

@@ -7,17 +7,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from eqcm import load
-from eqcm.cli.app import app
 
 QUICK = "--preset ising --folds 3 --repeats 1 --baseline bayes"
 MARKUP = "<b>[/x] $\\nope$ & 日本"
-
-
-def run(command):
-    return CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +26,7 @@ def table(tmp_path, monkeypatch):
     return table
 
 
-def test_json_has_every_model_the_groups_and_the_search():
+def test_json_has_every_model_the_groups_and_the_search(run):
     found = json.loads(
         run(f"evaluate train.csv --label kind --group source --search tau=1,2 --positive closed --json {QUICK}")
     )
@@ -44,7 +38,7 @@ def test_json_has_every_model_the_groups_and_the_search():
     assert tn + fp + fn + tp == 60
 
 
-def test_a_saved_model_is_scored_as_it_is(table):
+def test_a_saved_model_is_scored_as_it_is(table, run):
     run("fit train.csv --label kind --preset ising -o m")
     found = json.loads(run("evaluate outside.csv --model m --train train.csv --baseline bayes --json"))
     right = load("m").predict(table.word[55:].tolist()) == table.kind[55:]
@@ -75,7 +69,7 @@ class Tags(HTMLParser):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_the_report_is_self_contained_and_users_text_stays_text(table, tmp_path, classes):
+def test_the_report_is_self_contained_and_users_text_stays_text(table, tmp_path, classes, run):
     table.loc[table.index % 9 < 3 * (classes - 2), "kind"] = "other"
     table.replace({"open": MARKUP}).to_csv("train.csv", index=False)
     printed = run(f"evaluate train.csv --label kind --report page.html {QUICK}")

@@ -5,20 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from eqcm import load
-from eqcm.cli.app import app
 
 QUICK = "--label kind --preset ising --tau 0.3 --alpha 1 --jobs 1"
 
 
-def run(command):
-    return CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout
-
-
 @pytest.fixture(autouse=True)
-def table(tmp_path, monkeypatch):
+def table(tmp_path, monkeypatch, run):
     monkeypatch.chdir(tmp_path)
     words = ["".join(letters) for letters in np.random.default_rng(0).choice(list("aeiostrn"), (60, 5))]
     kinds = np.where([word[-1] in "aeio" for word in words], "=open", "$\\closed$")
@@ -29,7 +23,7 @@ def table(tmp_path, monkeypatch):
     return table
 
 
-def test_a_typed_word_and_a_files_line_are_explained_for_the_positive_class(table):
+def test_a_typed_word_and_a_files_line_are_explained_for_the_positive_class(table, run):
     typed = json.loads(run(f"explain model {table.word[3].upper()} --json"))
     assert typed == json.loads(run("explain model train.csv --line 5 --json"))
     assert typed["index"] == pytest.approx(-load("model").decision_function([table.word[3]])[0], abs=1e-9)
@@ -37,7 +31,7 @@ def test_a_typed_word_and_a_files_line_are_explained_for_the_positive_class(tabl
         assert typed["baseline"] + sum(part["contribution"] for part in typed[by]) == pytest.approx(typed["index"])
 
 
-def test_tables_and_pictures_of_an_input_and_of_the_model():
+def test_tables_and_pictures_of_an_input_and_of_the_model(run):
     assert "position 5 (o) is a vowel" in run("explain model stato --top 2 --plot one.png")
     for given in ("", "train.csv"):
         lines = run(f"explain model {given} --by answer --class =open --plot all.svg").splitlines()
@@ -47,7 +41,7 @@ def test_tables_and_pictures_of_an_input_and_of_the_model():
     assert "<svg" in Path("all.svg").read_text()
 
 
-def test_the_audit_names_the_line_and_lists_the_conflict(table):
+def test_the_audit_names_the_line_and_lists_the_conflict(table, run):
     command = f"audit train.csv {QUICK} --group source --repeats 1"
     lines = run(f"{command} --plot doubt.pdf").splitlines()
     assert lines[3].split()[:4] == [table.word[7], "62", table.kind[60], table.kind[7]]
@@ -75,6 +69,6 @@ def test_the_audit_names_the_line_and_lists_the_conflict(table):
         (f"audit train.csv {QUICK} --plot nowhere/doubt.png", ValueError, "folder that exists"),
     ],
 )
-def test_mistakes(command, error, message):
+def test_mistakes(command, error, message, run):
     with pytest.raises(error, match=message):
         run(command)

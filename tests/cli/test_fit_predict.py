@@ -5,10 +5,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from eqcm import Circuits, EQCMClassifier, EQCMRegressor, FrequencyBins, Sampled, load, presets
-from eqcm.cli.app import app
 from eqcm.tables import reading
 
 EQCM = [sys.executable, "-c", "from eqcm.cli.app import main; main()"]
@@ -17,12 +15,9 @@ WORDS = ["".join(letters) for letters in RNG.choice(list("aeiostrn"), (90, 5))]
 LABELS = ["open" if word[-1] in "aeio" else "closed" for word in WORDS]
 
 
-def run(command):
-    return CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout
-
-
-def predictions(command):
-    return pd.read_csv(io.StringIO(run(f"predict {command}")), keep_default_na=False)
+@pytest.fixture
+def predictions(run):
+    return lambda command: pd.read_csv(io.StringIO(run(f"predict {command}")), keep_default_na=False)
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +28,7 @@ def words(tmp_path, monkeypatch):
     return table
 
 
-def test_fit_and_predict_give_what_python_gives(words):
+def test_fit_and_predict_give_what_python_gives(words, run, predictions):
     assert run("fit words.csv -o m") == ""
     found, model = predictions("m words.csv"), EQCMClassifier().fit(WORDS, LABELS)
     assert list(found) == ["id", "word", "label", "prediction", "index", "probability"]
@@ -43,7 +38,7 @@ def test_fit_and_predict_give_what_python_gives(words):
     np.testing.assert_allclose(found.probability, model.predict_proba(WORDS)[:, 1], atol=1e-9)
 
 
-def test_feature_columns_with_three_classes_in_any_order_and_style():
+def test_feature_columns_with_three_classes_in_any_order_and_style(run, predictions):
     rng = np.random.default_rng(1)
     X = pd.DataFrame({"dose": rng.normal(size=60).round(2), "colour": rng.choice(["red", "blue", None], 60)})
     y = np.array(["low", "mid", "top"])[np.digitize(X.dose, [-0.5, 0.5])]
@@ -56,7 +51,7 @@ def test_feature_columns_with_three_classes_in_any_order_and_style():
     np.testing.assert_allclose(found.filter(like="probability_"), model.predict_proba(X), atol=1e-9)
 
 
-def test_options_reach_the_papers_machine():
+def test_options_reach_the_papers_machine(run):
     run("fit words.csv -o m --preset ising --tau 3 --attention 1,0.5 --delta 0.8 --set Bx=0.2 --class-weight OPEN=2")
     changes = {"tau": 3, "attention__g1": 1, "attention__g2": 0.5, "hamiltonian__Bx": 0.2}
     model = presets.ising().set_params(encoder__delta=0.8, class_weight={"open": 2})
@@ -64,7 +59,7 @@ def test_options_reach_the_papers_machine():
     np.testing.assert_allclose(load("m").coef_, model.fit(WORDS, LABELS).coef_, atol=1e-6)
 
 
-def test_the_positive_class_turns_the_index_the_probability_and_the_threshold():
+def test_the_positive_class_turns_the_index_the_probability_and_the_threshold(run, predictions):
     run("fit words.csv -o m --preset ising --frequency-bins --positive Closed --threshold 0.9")
     model = presets.ising().set_params(encoder=FrequencyBins(reference="closed")).fit(WORDS, LABELS)
     found = predictions("m words.csv")
@@ -78,12 +73,12 @@ def test_the_positive_class_turns_the_index_the_probability_and_the_threshold():
 @pytest.mark.parametrize(
     ("options", "engine"), [("--shots 50", Sampled(50)), ("--steps 2 --shots 50", Circuits(2, 50))]
 )
-def test_options_choose_a_measuring_engine(options, engine):
+def test_options_choose_a_measuring_engine(options, engine, run):
     run(f"fit words.csv -o m --preset ising {options}")
     assert load("m").features_.engine == engine
 
 
-def test_regression(words):
+def test_regression(words, run, predictions):
     vowels = [sum(letter in "aeio" for letter in word) / 2 for word in WORDS]
     words.assign(label=vowels).to_csv("train.csv", index=False)
     run("fit train.csv -o m --regression --preset ising")
@@ -92,7 +87,7 @@ def test_regression(words):
     np.testing.assert_allclose(predictions("m train.csv").prediction, model.predict(WORDS), atol=1e-9)
 
 
-def test_a_model_from_python_reads_lines_in_chunks_and_keeps_their_order(tmp_path, monkeypatch):
+def test_a_model_from_python_reads_lines_in_chunks_and_keeps_their_order(tmp_path, monkeypatch, run, predictions):
     model = presets.ising().fit(WORDS, [int(label == "open") for label in LABELS])
     model.save("m")
     (tmp_path / "new.txt").write_text("\n".join([*WORDS, "=1+11"]))
@@ -107,7 +102,7 @@ def test_a_model_from_python_reads_lines_in_chunks_and_keeps_their_order(tmp_pat
     assert run("predict m new.txt") == "sequence,prediction,index,probability\n"
 
 
-def test_a_panel_from_python_reads_another_letter_case(words):
+def test_a_panel_from_python_reads_another_letter_case(words, predictions):
     model = EQCMClassifier().fit(WORDS, LABELS)
     model.save("m")
     words.assign(word=words.word.str.upper()).to_csv("new.csv", index=False)
@@ -131,7 +126,7 @@ def test_a_panel_from_python_reads_another_letter_case(words):
         ("-o m --label id --sequence word", "too many for classes"),
     ],
 )
-def test_a_mistake_is_named_and_nothing_is_written(tmp_path, options, message):
+def test_a_mistake_is_named_and_nothing_is_written(tmp_path, options, message, run):
     with pytest.raises(ValueError, match=message):
         run(f"fit words.csv {options}")
     assert [path.name for path in tmp_path.iterdir()] == ["words.csv"]

@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from eqcm import EQCMClassifier, audit, evaluate, load, presets
-from eqcm.cli.app import app
 from eqcm.tables import Roles, read_labelled
 
 RNG = np.random.default_rng(0)
@@ -19,10 +17,6 @@ SITES = pd.DataFrame({"dna": DNA, "kind": ["end" if "T" in bases[:2] else "other
 FINDINGS = pd.DataFrame(
     {"size": RNG.normal(size=60).round(1), "smoker": RNG.choice(["yes", "no"], 60), "label": RNG.choice(["a", "b"], 60)}
 )
-
-
-def run(command):
-    return CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout
 
 
 def write(name, content):
@@ -94,7 +88,7 @@ def test_a_table_of_labels_gives_only_the_label_and_the_group():
     assert (rows.schema.columns, rows.groups.tolist()) == (["size", "smoker"], ["x", "y"] * 30)
 
 
-def test_a_reviewed_file_does_not_train_on_earlier_results():
+def test_a_reviewed_file_does_not_train_on_earlier_results(run):
     run("fit findings.csv -o m")
     write("predicted.csv", run("predict m findings.csv --all-classes"))
     write("audited.csv", run("audit findings.csv --csv --folds 2 --repeats 1 --jobs 1"))
@@ -107,7 +101,7 @@ def test_a_copy_of_the_label_is_pointed_out(caplog):
     assert [text[:34] for text in warnings_in(caplog)] == ["Column 'code' gives the label away"]
 
 
-def test_new_categories_symbols_and_lengths_are_pointed_out(caplog):
+def test_new_categories_symbols_and_lengths_are_pointed_out(caplog, run):
     run("fit findings.csv -o table")
     run("fit sites.csv --label kind -o dna")
     run("predict table " + write("new.csv", "size,smoker\n1,YES\n1,\n1,Y\n1,N\n"))
@@ -118,7 +112,7 @@ def test_new_categories_symbols_and_lengths_are_pointed_out(caplog):
     assert "line 2: its length is 4" in length
 
 
-def test_rna_is_read_as_the_dna_of_training():
+def test_rna_is_read_as_the_dna_of_training(run):
     run("fit sites.csv --label kind -o m")
     found = pd.read_csv(io.StringIO(run("predict m " + write("new.txt", "TTACT\nuuacu\n"))))
     np.testing.assert_allclose(found["index"], load("m").decision_function(["TTACT"] * 2), atol=1e-9)
@@ -134,7 +128,7 @@ def test_rna_is_read_as_the_dna_of_training():
         ("fit reads.fq sites.csv -o m", "is FASTQ"),
     ],
 )
-def test_a_slip_is_refused(command, message):
+def test_a_slip_is_refused(command, message, run):
     write("reads.fq", "@r1\nACGT\n+\nIIII\n")
     with pytest.raises(ValueError, match=message):
         run(command)
@@ -150,14 +144,14 @@ def test_the_commonest_class_never_scores_below_its_share():
     assert result.metrics["commonest class"]["accuracy"].value == pytest.approx(0.5)
 
 
-def test_a_partition_follows_the_letter_case_of_the_data():
+def test_a_partition_follows_the_letter_case_of_the_data(run):
     run("fit sites.csv --label kind --partition ag --tau 1 -o m")
     assert load("m").encoder.symbols == "AG"
     with pytest.raises(ValueError, match="None of the symbols 'XY' occurs"):
         run("fit sites.csv --label kind --partition xy -o m")
 
 
-def test_a_boolean_column_of_a_model_from_python_is_read_from_csv():
+def test_a_boolean_column_of_a_model_from_python_is_read_from_csv(run):
     X = FINDINGS.drop(columns="label").assign(smoker=FINDINGS.smoker == "yes")
     (model := EQCMClassifier().fit(X, FINDINGS.label)).save("m")
     found = pd.read_csv(io.StringIO(run("predict m " + write("new.csv", X))))

@@ -10,11 +10,12 @@ from sklearn.base import clone
 from sklearn.utils.multiclass import check_classification_targets
 
 from eqcm import checks
-from eqcm.analysis.folds import Split, assign_folds, codes_of, one_for_each, splits_of
+from eqcm.analysis.folds import Split, assign_folds, one_for_each, splits_of
 from eqcm.arrays import Floats, Ints, Longs
 from eqcm.encoding.inputs import Inputs
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators import EQCMClassifier
+from eqcm.estimators.links import codes_of
 from eqcm.progress import progress
 
 _FEW_ROWS = 2_000  # beyond this, another shuffle of the folds changes little

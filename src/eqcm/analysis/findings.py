@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from eqcm.analysis.contest import OURS, Round, Rows
-from eqcm.analysis.folds import codes_of
 from eqcm.analysis.intervals import Estimate, difference, metric_draws
 from eqcm.analysis.metrics import ceiling
 from eqcm.arrays import Floats, Ints
+from eqcm.estimators.links import codes_of
 
 
 @dataclass(frozen=True)

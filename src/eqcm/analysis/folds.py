@@ -6,23 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 
 from eqcm.arrays import Ints
 from eqcm.encoding.inputs import Inputs, Sequences
+from eqcm.estimators.links import LARGEST_SHARE, codes_of, components, joined_by
 
 Split = tuple[Ints, Ints]
 
 MOST_COMPARED = 50_000
 _MANY_UNITS = 1_000  # from here on a plain shuffle balances the folds, and the greedy search is slow
-_LARGEST_SHARE = 0.2  # a larger unit would overfill one of five folds
 _COMPARED_AT_ONCE = 4_000_000
-
-
-def codes_of(values: Any) -> Ints:
-    return np.unique(values, return_inverse=True)[1]
 
 
 def one_for_each(name: str, values: Any, rows: int) -> NDArray[Any]:
@@ -48,9 +42,9 @@ def fold_units(inputs: Inputs, groups: Any = None, similar: float | None = None)
         families = codes_of(_families(inputs.take(first), similar))[families]
     if groups is None:
         return families, families
-    size, groups = families.max() + 1, codes_of(groups)
-    joined = codes_of(_components(families, size + groups, size + groups.max() + 1)[families])
-    swollen = np.bincount(joined).max() > max(_LARGEST_SHARE * len(joined), np.bincount(groups).max())
+    groups = codes_of(groups)
+    joined = joined_by(families, groups)
+    swollen = np.bincount(joined).max() > max(LARGEST_SHARE * len(joined), np.bincount(groups).max())
     return groups if swollen else joined, families
 
 
@@ -58,11 +52,6 @@ def without_relatives(split: Split, families: Ints) -> Split:
     """Leave out the training rows whose input equals, or is similar to, that of a test row."""
     train, test = split
     return train[~np.isin(families[train], families[test])], test
-
-
-def _components(left: Ints, right: Ints, size: int) -> Ints:
-    links = coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(size, size))
-    return connected_components(links, directed=False)[1].astype(np.intp)
 
 
 def _families(rows: Inputs, similar: float) -> Ints:
@@ -89,7 +78,7 @@ def _families(rows: Inputs, similar: float) -> Ints:
             workers=-1,
         )
         left, right = np.nonzero(scores)
-        families = _components(families[start + left], families[start + right], len(rows))[families]
+        families = components(families[start + left], families[start + right], len(rows))[families]
     return families
 
 

@@ -41,10 +41,16 @@ class EQCM(Savable, NestedParameters):
     reference_: Inputs
     salt_: int
 
+    def read(self, X: Any) -> Inputs:
+        """X as the training rows were read, with its columns checked against theirs."""
+        if self.schema_.kind == "table" and getattr(X, "ndim", 2) == 2:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return read_inputs(X, self.schema_)
+
     def layout(self, X: Any) -> Layout:
         """Encode X: the distinct patterns z, and where each of them sits."""
         check_is_fitted(self)
-        return self.encoder_.encode(self._read(X))
+        return self.encoder_.encode(self.read(X))
 
     def expectations(self, X: Any) -> Floats:
         """The features that the readout sees: pooled Pauli expectations, of shape (rows, features)."""
@@ -93,11 +99,6 @@ class EQCM(Savable, NestedParameters):
         values = self.features_.measure(layout.patterns).values
         return linear_index(layout, values, self.coef_, self._threads) + self.intercept_
 
-    def _read(self, X: Any) -> Inputs:
-        if self.schema_.kind == "table" and getattr(X, "ndim", 2) == 2:
-            validate_data(self, X, reset=False, skip_check_array=True)
-        return read_inputs(X, self.schema_)
-
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -106,7 +107,7 @@ class EQCM(Savable, NestedParameters):
         """Check a batch of training rows. Those of weight 0 are left out."""
         self._check_parameters()
         if self.__sklearn_is_fitted__():
-            inputs = self._read(X)
+            inputs = self.read(X)
         else:
             inputs = read_inputs(X)
             self.schema_, self.salt_ = inputs.schema, int(check_random_state(self.random_state).randint(2**31))

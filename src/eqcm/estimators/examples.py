@@ -5,16 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from eqcm.arrays import Floats, Hashes, Ints
 from eqcm.encoding import Encoder
 from eqcm.encoding.inputs import Inputs, hash_symbols, scramble
 from eqcm.encoding.symbols import as_symbol, factorize
+from eqcm.estimators.links import LARGEST_SHARE, codes_of, joined_by
 from eqcm.readout.ridge import FOLDS
-
-_LARGEST_SHARE = 0.2  # of the rows, in one unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +97,10 @@ def ties(inputs: Inputs, groups: Any, salt: int) -> tuple[Hashes, Hashes]:
 
 
 def _link(contents: Hashes, groups: Hashes) -> Hashes:
-    keys, nodes = np.unique(np.concatenate([contents, groups]), return_inverse=True)
-    content_nodes, group_nodes = nodes.reshape(2, -1)
-    links = coo_array((np.ones(len(groups)), (content_nodes, group_nodes)), shape=(len(keys),) * 2)
-    count, component = connected_components(links, directed=False)
-    least = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
-    np.minimum.at(least, component[group_nodes], groups)
-    units = np.take(least, component[group_nodes])
-    if np.unique(units, return_counts=True)[1].max() <= _LARGEST_SHARE * len(units):
-        return units
-    # A few common inputs would join most groups, and leave nothing to hold out. Each goes with one of its groups.
-    least = np.full(len(keys), np.iinfo(np.uint64).max, dtype=np.uint64)
-    np.minimum.at(least, content_nodes, groups)
-    return np.take(least, content_nodes)
+    equal = codes_of(contents)
+    sets = joined_by(equal, codes_of(groups))
+    # A few common inputs may join most groups, and leave nothing to hold out. Each then goes with one of its groups.
+    sets = equal if np.bincount(sets).max() > LARGEST_SHARE * len(sets) else sets
+    least = np.full(sets.max() + 1, np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(least, sets, groups)
+    return np.take(least, sets)

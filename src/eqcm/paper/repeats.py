@@ -11,18 +11,20 @@ import numpy as np
 
 from eqcm import checks
 from eqcm.analysis.metrics import ceiling
-from eqcm.arrays import Floats, Ints
+from eqcm.arrays import Floats
 from eqcm.encoding import Partition
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators.presets import ALPHA
 from eqcm.paper.experiments import EXPERIMENTS, REFERENCES, Draw, Experiment, draw
 from eqcm.paper.words import LENGTH, Rival, Sample, WordLists
+from eqcm.physics.states import basis_index
 from eqcm.progress import progress
 from eqcm.readout.calibration import class_targets
 from eqcm.readout.ridge import Problem, fixed_ridge
 
 # Seven two-bin symbols make 128 patterns, so a machine is a table that its experiments share.
-PATTERNS = np.array(list(product([-1.0, 1.0], repeat=LENGTH)))
+# `basis_index` gives the row.
+PATTERNS = np.array(list(product([1.0, -1.0], repeat=LENGTH)))
 _BITS = np.column_stack([PATTERNS, np.ones(len(PATTERNS))])
 
 
@@ -86,7 +88,7 @@ def _run(
         tables[key] = model.features.fit_transform(PATTERNS)
     sample = drawn.samples[experiment.rival]
     encoder = model.encoder.fit(sample.train, sample.train_labels)
-    numbers = _numbers(encoder.transform(sample.train + sample.test))
+    numbers = basis_index(encoder.transform(sample.train + sample.test))
     train, test = _accuracies(tables[key][numbers], sample)
     return train, test, _accuracies(_BITS[numbers], sample)[1], ceiling_of(experiment.rival, encoder.symbols_)
 
@@ -101,11 +103,6 @@ def _accuracies(features: Floats, sample: Sample) -> tuple[float, float]:
     return float(np.mean(italian[:rows] == sample.train_labels)), float(np.mean(italian[rows:] == sample.test_labels))
 
 
-def _numbers(z: Floats) -> Ints:
-    """Each row's place in `PATTERNS`."""
-    return (z > 0) @ (1 << np.arange(LENGTH)[::-1])
-
-
 def _ceilings(lists: WordLists) -> Callable[[Rival, tuple[str, ...]], float]:
     """The best accuracy that a split of the alphabet allows on the whole lists, with both classes equally likely."""
     italian, english = read_inputs(lists.italian), read_inputs(lists.english)
@@ -114,7 +111,7 @@ def _ceilings(lists: WordLists) -> Callable[[Rival, tuple[str, ...]], float]:
     def ceiling_of(rival: Rival, symbols: tuple[str, ...]) -> float:
         encoder = Partition(symbols).fit(italian)
         own, others = (
-            np.bincount(_numbers(encoder.transform(words)), minlength=len(PATTERNS)) / len(words)
+            np.bincount(basis_index(encoder.transform(words)), minlength=len(PATTERNS)) / len(words)
             for words in (italian, english)
         )
         if rival == "random":

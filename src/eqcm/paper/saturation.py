@@ -12,6 +12,7 @@ from sklearn.base import clone
 from eqcm.analysis.register_spectrum import semicircle_distance
 from eqcm.arrays import Complexes, Floats, Ints
 from eqcm.estimators import EQCMClassifier
+from eqcm.paper.repeats import PATTERNS
 from eqcm.paper.words import LENGTH, Sample
 from eqcm.physics.states import basis_index
 
@@ -40,8 +41,7 @@ def lightest_first(rng: np.random.Generator) -> Ints:
 def saturation(model: EQCMClassifier, samples: Sequence[Sample], seed: int) -> Saturation:
     """Train Eq. 12 on the first `COUNTS` strings, in a new order for each sample. `model` gives all else."""
     model, rng = clone(model).fit(samples[0].train, samples[0].train_labels), np.random.default_rng(seed)
-    patterns = np.array(list(itertools.product([1.0, -1.0], repeat=LENGTH)))
-    table = _all_expectations(model.features_.states(patterns))
+    table = _all_expectations(model.features_.states(PATTERNS))
     found = [list(_growing(model, table, sample, lightest_first(rng))) for sample in samples]
     return Saturation(*np.moveaxis(np.array(found), -1, 0))
 

@@ -17,8 +17,8 @@ from eqcm.paper.experiments import draw
 from eqcm.paper.figures import STYLE, save_figure
 from eqcm.paper.saturation import COUNTS, Saturation, saturation
 from eqcm.paper.words import Sample, WordLists
-from eqcm.report.index_plots import COLOURS
-from eqcm.report.spectrum_plots import finish, plot_density, plot_populations, plot_running_index, plot_sectors
+from eqcm.report.spectrum_plots import plot_density, plot_populations, plot_running_index, plot_sectors
+from eqcm.report.style import COLOURS, finish
 
 DRAWS = 20
 

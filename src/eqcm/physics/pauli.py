@@ -59,8 +59,8 @@ class PauliString:
         return flips, signs
 
     def anticommutes(self, other: "PauliString") -> bool:
-        theirs = dict(zip(other.sites, other.axes, strict=True))
-        return sum(theirs.get(site, axis) != axis for axis, site in zip(self.axes, self.sites, strict=True)) % 2 == 1
+        register = 1 + max(self.sites + other.sites, default=0)
+        return anticommute(self.masks(register), other.masks(register))
 
     def times(self, other: "PauliString") -> tuple[complex, "PauliString"]:
         """The product, as a phase and a string."""
@@ -87,6 +87,11 @@ class PauliString:
 class Term:
     coefficient: float
     string: PauliString
+
+
+def anticommute(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Of two strings, given by their masks."""
+    return bool(((first[0] & second[1]) ^ (first[1] & second[0])).bit_count() & 1)
 
 
 def parity_signs(bits: NDArray[np.integer[Any]]) -> Floats:

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_curve
 
 from eqcm.analysis.contest import COMMONEST, OURS, STILL
 from eqcm.analysis.findings import Evaluation
-from eqcm.report.index_plots import COLOURS, shorten
+from eqcm.report.style import COLOURS, class_legend, finish
 from eqcm.report.wording import TITLES
 
 
@@ -30,9 +30,7 @@ def plot_roc(ax: Axes, probabilities: ArrayLike, labels: ArrayLike, classes: Seq
         for place, colour in zip(shown, COLOURS[len(classes) == 2 :], strict=False)
     ]
     if lines:
-        legend = ax.legend(lines, [shorten(classes[place]) for place in shown], loc="lower right", frameon=False)
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        class_legend(ax, lines, [classes[place] for place in shown], loc="lower right")
     return _unit_square(ax, "false positive rate", "true positive rate")
 
 
@@ -68,13 +66,9 @@ def plot_comparison(ax: Axes, result: Evaluation) -> Axes:
     ax.set_yticks(range(len(scores)), list(scores))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.locator_params(axis="x", nbins=4)
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.set(ylim=(len(scores) - 0.5, -0.6), xlabel=TITLES[result.compared_by])
-    return ax
+    return finish(ax, TITLES[result.compared_by], "", ylim=(len(scores) - 0.5, -0.6))
 
 
 def _unit_square(ax: Axes, xlabel: str, ylabel: str) -> Axes:
     ax.plot([0, 1], [0, 1], color="black", linewidth=0.6, linestyle="--")
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.set(xlim=(0, 1), ylim=(0, 1), xlabel=xlabel, ylabel=ylabel)
-    return ax
+    return finish(ax, xlabel, ylabel, xlim=(0, 1), ylim=(0, 1))

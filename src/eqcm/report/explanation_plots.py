@@ -1,6 +1,6 @@
 """Pictures of explanations and of a label audit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from eqcm.analysis.audit import Audit
 from eqcm.analysis.explanation import Explanation, largest
 from eqcm.encoding.inputs import Sequences
-from eqcm.report.index_plots import COLOURS, shorten
-from eqcm.report.spectrum_plots import finish
+from eqcm.report.style import COLOURS, by_sign, finish, shorten
 
 _MOST_SYMBOLS_SHOWN = 80
 
@@ -21,10 +20,10 @@ def plot_parts(ax: Axes, explanation: Explanation, by: str = "position", row: in
     if by != "position" or not isinstance(inputs, Sequences):
         shown = largest(sorted(parts, key=lambda part: -abs(part.contribution)), top)
         values = [part.contribution for part in shown]
-        return _listed(ax, [part.name for part in shown], values, _by_sign(values), label)
+        return _listed(ax, [part.name for part in shown], values, by_sign(values), label)
     symbols, found = inputs.symbols(row), explanation.positions[row]
     heights, places = found[: len(symbols)], np.arange(1, len(symbols) + 1)
-    ax.bar(places, heights, 0.8 if len(symbols) <= _MOST_SYMBOLS_SHOWN else 1, color=_by_sign(heights))
+    ax.bar(places, heights, 0.8 if len(symbols) <= _MOST_SYMBOLS_SHOWN else 1, color=by_sign(heights))
     if len(symbols) <= _MOST_SYMBOLS_SHOWN:
         rotation, size = 90 * (inputs.kind == "tokens"), "small" if len(symbols) > 40 else "medium"
         ax.set_xticks(places, list(map(shorten, symbols)), parse_math=False, rotation=rotation, fontsize=size)
@@ -45,7 +44,7 @@ def plot_overall(ax: Axes, explanation: Explanation, by: str = "position", top: 
         ax.margins(x=0.01)
         return finish(ax, "position", "mean size")
     found = found if by == "position" and isinstance(inputs, Sequences) else sorted(found, key=lambda f: -f.size)[:top]
-    colours = _by_sign([f.effect for f in found]) if by == "answer" else [COLOURS[5]]
+    colours = by_sign([f.effect for f in found]) if by == "answer" else [COLOURS[5]]
     if by == "answer":
         toward = f"toward {shorten(explanation.labels[0])}" if len(set(explanation.labels)) == 1 else "raises the index"
         label += f" (blue: {toward})"
@@ -62,10 +61,6 @@ def plot_doubt(ax: Axes, audit: Audit) -> Axes:
     ax.set(xlim=(0, len(doubt)), ylim=(0, 1.25), yticks=np.linspace(0, 1, 5))
     ax.legend(frameon=False, loc="upper right")
     return finish(ax, "rows, most doubtful first", "doubt")
-
-
-def _by_sign(values: Iterable[float]) -> list[str]:
-    return [COLOURS[int(value > 0)] for value in values]
 
 
 def _listed(ax: Axes, names: Sequence[str], values: Sequence[float], colours: list[str], label: str) -> Axes:

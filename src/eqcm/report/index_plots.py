@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import ArrayLike
 
-# Okabe and Ito's palette, which people with any common colour blindness can tell apart.
-COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+from eqcm.report.style import COLOURS, by_sign, class_colour, class_legend, finish, shorten
+
 _MOST_WEIGHTS_IN_ORDER = 120
 _MOST_CLASSES_WITH_COUNTS = 20
 
@@ -18,7 +18,6 @@ _MOST_CLASSES_WITH_COUNTS = 20
 def plot_weights(ax: Axes, model: Any, largest: int = 20) -> Axes:
     """A fitted model's weights w_k: all of them by family for a small register, else the `largest` by name."""
     names, coef = model.expectation_names(), model.coef_
-    ax.spines[["top", "right"]].set_visible(False)
     if len(coef) == 1 and len(names) <= _MOST_WEIGHTS_IN_ORDER and not any("|" in name for name in names):
         return _weights_by_family(ax, names, coef[0])
 
@@ -26,11 +25,11 @@ def plot_weights(ax: Axes, model: Any, largest: int = 20) -> Axes:
     owners = [f"{shorten(model.classes_[output])}: " if len(coef) > 1 else "" for output in outputs]
     labels = [owner + shorten(names[column], 60) for owner, column in zip(owners, columns, strict=True)]
     weights = coef[outputs, columns]
-    ax.barh(range(len(weights)), weights, color=[COLOURS[int(weight > 0)] for weight in weights])
+    ax.barh(range(len(weights)), weights, color=by_sign(weights))
     ax.set_yticks(range(len(weights)), labels, parse_math=False, fontsize="small")
     ax.axvline(0, color="black", linewidth=0.6)
-    ax.set(ylim=(len(weights) - 0.4, -0.6), xlabel=f"weight $w_k$ (the {len(weights)} largest of {coef.size:,})")
-    return ax
+    label = f"weight $w_k$ (the {len(weights)} largest of {coef.size:,})"
+    return finish(ax, label, "", ylim=(len(weights) - 0.4, -0.6))
 
 
 def _weights_by_family(ax: Axes, names: Sequence[str], weights: Any) -> Axes:
@@ -46,8 +45,7 @@ def _weights_by_family(ax: Axes, names: Sequence[str], weights: Any) -> Axes:
     ax.set_xticks(centres, families, rotation=90 if len(families) > 10 else 0)
     ax.tick_params(axis="x", length=0)
     ax.margins(x=0.02)
-    ax.set(xlabel="category $Q_k$", ylabel="weight $w_k$")
-    return ax
+    return finish(ax, "category $Q_k$", "weight $w_k$")
 
 
 def _family(name: str) -> str:
@@ -64,15 +62,12 @@ def plot_index(
     edges = np.histogram_bin_edges(index, bins)
     handles = []
     for number, label in enumerate(classes):
-        counts, colour = np.histogram(index[labels == label], edges)[0], COLOURS[number % len(COLOURS)]
+        counts, colour = np.histogram(index[labels == label], edges)[0], class_colour(number)
         handles.append(ax.stairs(counts, edges, fill=True, facecolor=(colour, 0.45), edgecolor=colour, linewidth=0.8))
     ax.axvline(0, color="black", linewidth=0.6, linestyle="--")
-    ax.spines[["top", "right"]].set_visible(False)
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    ax.set(xlabel="deliberative index $y$", ylabel="rows")
-    for text in ax.legend(handles, [shorten(label) for label in classes], frameon=False).get_texts():
-        text.set_parse_math(False)
-    return ax
+    class_legend(ax, handles, classes)
+    return finish(ax, "deliberative index $y$", "rows")
 
 
 def plot_confusion(ax: Axes, counts: ArrayLike, classes: Sequence[Any]) -> Axes:
@@ -93,9 +88,3 @@ def plot_confusion(ax: Axes, counts: ArrayLike, classes: Sequence[Any]) -> Axes:
     ax.tick_params(length=0)
     ax.set(xlabel="predicted", ylabel="true")
     return ax
-
-
-def shorten(label: object, width: int = 24) -> str:
-    """A label that fits on an axis. Both ends are kept, since names often differ only at the last."""
-    text = str(label)
-    return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-width // 2 :]}"

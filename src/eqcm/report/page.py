@@ -3,7 +3,6 @@
 import base64
 import copy
 import io
-import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from eqcm.analysis.findings import Evaluation
 from eqcm.report.curves import plot_calibration, plot_comparison, plot_roc
 from eqcm.report.explanation_plots import plot_doubt, plot_overall
 from eqcm.report.index_plots import plot_confusion, plot_index, plot_weights
+from eqcm.report.style import any_script
 from eqcm.report.wording import conclusions, design, grids
 
 # Text stays text in the pictures, so that the browser finds a font for any script.
@@ -115,8 +115,7 @@ def _pictures_of_model(result: Evaluation, model: Any) -> list[Picture]:
 def _picture(
     title: str, caption: str, draw: Callable[[Axes], object], wide: bool = False, height: float = 3
 ) -> Picture:
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with rc_context(_STYLE), any_script():
         figure = Figure((7.6 if wide else 3.7, height), layout="constrained")
         draw(figure.subplots())
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})

@@ -6,8 +6,7 @@ from matplotlib.axes import Axes
 from eqcm.analysis.diagnostics import Entanglement, FeatureSpread
 from eqcm.analysis.level_statistics import GOE_MEAN, POISSON, LevelSpacing
 from eqcm.analysis.order_effects import OrderEffect
-from eqcm.report.index_plots import COLOURS
-from eqcm.report.spectrum_plots import finish
+from eqcm.report.style import COLOURS, finish
 
 
 def plot_level_spacing(ax: Axes, spacing: LevelSpacing) -> Axes:

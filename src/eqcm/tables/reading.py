@@ -130,4 +130,4 @@ def _tidied(table: Table) -> Table:
     if table.kind in ("fasta", "parquet"):  # there, a row without content is still a record
         return table
     keep = reduce(np.logical_or, (pc.binary_length(column).to_numpy() > 0 for column in columns))
-    return table if keep.all() else replace(table, cells=table.cells.filter(keep), lines=table.lines[keep])
+    return table if keep.all() else table.take(np.flatnonzero(keep))

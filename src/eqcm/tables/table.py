@@ -3,7 +3,7 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eqcm.arrays import Longs
+from eqcm.arrays import Ints, Longs
 from eqcm.tables.spelling import folded
 
 KINDS = ("csv", "xlsx", "parquet", "fasta", "lines")
@@ -85,6 +85,9 @@ class Table:
 
     def column(self, name: str) -> pa.Array:
         return self.cells.column(name).combine_chunks()
+
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
 
     def filled(self, name: str, remedy: str = "Fill it in or delete the row.") -> pa.Array:
         """A column in which no cell may be empty."""

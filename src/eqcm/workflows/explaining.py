@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,7 +44,7 @@ def explain_file(
         return explain(model, None if text is None else schema.inputs(_typed(text, schema)), label)
     table = read_table(data, schema.columns, file_format)
     rows = _sample(table, schema) if line is None else _on_line(table, line)
-    return explain(model, schema.inputs(replace(table, cells=table.cells.take(rows), lines=table.lines[rows])), label)
+    return explain(model, schema.inputs(table.take(rows)), label)
 
 
 def names_a_file(argument: str) -> bool:
@@ -86,7 +85,7 @@ def _on_line(table: Table, line: int) -> Any:
 
 def _sample(table: Table, schema: Schema) -> Any:
     order = np.random.default_rng(0).permutation(len(table))[:MOST_ROWS]
-    drawn = schema.inputs(replace(table, cells=table.cells.take(order), lines=table.lines[order]))
+    drawn = schema.inputs(table.take(order))
     width = np.mean(list(map(len, drawn))) if schema.sequence else len(schema.columns)
     rows = np.sort(order[: max(int(_MOST_CELLS / width), _FEWEST_ROWS)])
     if len(rows) < len(table):

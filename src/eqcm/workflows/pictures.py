@@ -1,6 +1,5 @@
 """Explanations and audits as picture files."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from matplotlib.figure import Figure
 from eqcm.analysis.audit import Audit
 from eqcm.analysis.explanation import Explanation
 from eqcm.report.explanation_plots import plot_doubt, plot_overall, plot_parts
+from eqcm.report.style import any_script
 from eqcm.tables.reading import Source
 from eqcm.workflows.saved import require_writable
 
@@ -37,6 +37,5 @@ def save_audit(found: Audit, path: Path) -> None:
 
 
 def _save(figure: Figure, path: Path) -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with any_script():
         figure.savefig(path, dpi=150)

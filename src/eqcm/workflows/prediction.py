@@ -4,7 +4,6 @@ import copy
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -120,5 +119,5 @@ def _name_the_row(model: Any, schema: Schema, chunk: Table) -> None:
     except ValueError as error:
         if len(chunk) == 1:
             raise ValueError(f"{chunk.place(0)}: {str(error).replace('row 0', 'this row')}") from None
-        for half in (slice(len(chunk) // 2), slice(len(chunk) // 2, None)):
-            _name_the_row(model, schema, replace(chunk, cells=chunk.cells[half], lines=chunk.lines[half]))
+        for half in np.array_split(np.arange(len(chunk)), 2):
+            _name_the_row(model, schema, chunk.take(half))

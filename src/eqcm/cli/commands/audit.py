@@ -1,6 +1,5 @@
 import json
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,16 +39,16 @@ def audit(
         raise ValueError("Give --csv or --json, not both.")
     rows = reading.read(data)
 
-    from eqcm.resources import thread_count
     from eqcm.tables import write_csv
     from eqcm.workflows.auditing import audit_table, ranked_rows
-    from eqcm.workflows.pictures import require_picture, save_audit
 
-    model = machine.model(rows, replace(run, jobs=None))  # the cores go to the folds
+    model = machine.model(rows, run)  # the cores go to each fit: starting processes would take longer than most audits
     if plot is not None:
+        from eqcm.workflows.pictures import require_picture, save_audit
+
         require_picture(plot, rows.sources)
     with run.workers():
-        jobs = -1 if run.scheduler else thread_count(run.jobs)
+        jobs = -1 if run.scheduler else None
         found = audit_table(rows, model, folds=folds, repeats=repeats, seed=machine.seed, n_jobs=jobs)
     if plot is not None:
         save_audit(found, plot)
@@ -64,7 +63,7 @@ def audit(
 
 def _print(rows: "Labelled", found: "Audit", top: int) -> None:
     from eqcm.cli.printing import print_grid, print_text
-    from eqcm.report.index_plots import shorten
+    from eqcm.report.style import shorten
     from eqcm.workflows.auditing import place_of, text_of
 
     doubt, suggested, conflicts = found.doubt, found.suggested, found.conflicts

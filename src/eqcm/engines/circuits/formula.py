@@ -9,6 +9,7 @@ import numpy as np
 from eqcm.arrays import Floats
 from eqcm.engines import suzuki
 from eqcm.physics import Machine, PauliString
+from eqcm.physics.pauli import anticommute
 
 ORDERS = (1, 2, 4)
 
@@ -67,11 +68,6 @@ class Formula:
     def rotations(self, steps: int) -> int:
         """At least as many as the circuit has."""
         return steps * len(self.strings) * {1: 1, 2: 2, 4: 10}[self.order]
-
-
-def anticommute(first: tuple[int, int], second: tuple[int, int]) -> bool:
-    """Of two strings, given by their masks."""
-    return bool(((first[0] & second[1]) ^ (first[1] & second[0])).bit_count() & 1)
 
 
 def _commuting(strings: Sequence[PauliString], sites: int) -> list[list[PauliString]]:

@@ -11,8 +11,9 @@ from eqcm.arrays import Floats
 from eqcm.engines import choice
 from eqcm.engines.base import Job, Refusal
 from eqcm.engines.circuits import ideal
-from eqcm.engines.circuits.formula import Formula, anticommute
+from eqcm.engines.circuits.formula import Formula
 from eqcm.engines.shots import settings, simulated
+from eqcm.physics.pauli import anticommute
 
 MAX_MEASURED_SITES = 12
 MAX_ROTATIONS = 10_000_000
