@@ -12,7 +12,8 @@ from eqcm.engines.mps.spectra import PairHamiltonians
 from eqcm.engines.mps.splitting import Splitting
 from eqcm.engines.scale import energy_scale
 
-_FEWEST_PILOT_SITES = 19  # below this an exact engine is quick anyway, and the worst is assumed
+# Below so many sites an exact engine is quick anyway, and the worst is assumed. A loose tolerance gains sooner.
+_FEWEST_PILOT_SITES, _FEWEST_IF_LOOSE, _LOOSE = 19, 17, 1e-4
 _PILOT_LEVEL, _PILOT_STEPS, _PILOT_BOND = 2, 50, 32
 
 
@@ -21,7 +22,7 @@ def estimate_cost(job: Job, blocks: Blocks, max_bond: int) -> Cost:
     last = levels.last_level(job.tol)
     cuts = np.arange(blocks.count)
     widest = np.minimum(float(d) ** (np.minimum(cuts, blocks.count - cuts).clip(max=8) + 8 * blocks.ring), max_bond)
-    if machine.sites < _FEWEST_PILOT_SITES:
+    if machine.sites < (_FEWEST_IF_LOOSE if job.tol >= _LOOSE else _FEWEST_PILOT_SITES):
         rate = 0.1 * energy_scale(job) / machine.sites if blocks.pairs > 1 else 0.0
         pilots = [(Splitting((1.0,), 4, rate), widest)]
     else:
@@ -33,13 +34,14 @@ def estimate_cost(job: Job, blocks: Blocks, max_bond: int) -> Cost:
     seconds, bond = 0.0, 1.0
     for splitting, pilot_bonds in pilots:
         seconds += 2e-3 + 3e-9 * blocks.count * d**5.5
-        growth = np.minimum(1.25 + pilot_bonds / 40, 2)
+        growth = np.minimum(1.2 + pilot_bonds / 120, 1.6)  # of the bonds, from one level to the next
         for level in range(levels.first_level(job.tol), last + 1):
             bonds = np.minimum(pilot_bonds * growth ** (level - _PILOT_LEVEL), widest)
             steps = levels.steps(level, splitting, machine.longest_time) + len(machine.times)
             seconds += steps * len(splitting.stages) * _step_seconds(bonds, d)
             seconds += len(machine.times) * _reading_seconds(bonds, d, len(lengths) / blocks.count)
-            bond = max(bond, min(2 * bonds.max(), widest.max()))
+        # Memory must not run out, so it allows for faster growth than is usual.
+        bond = max(bond, min(2 * (pilot_bonds * growth ** (1.5 * (last - _PILOT_LEVEL))).max(), widest.max()))
     traced = min(bond, max_bond / 4) if blocks.ring else 1
     beginnings = 4 + max(lengths)
     state = d * bond**2 * (6 * d + 3 * blocks.count + traced * (blocks.count + 3 * beginnings))
