@@ -59,10 +59,11 @@ def test_descent_reaches_the_ridge_solution(rows, width):
         np.testing.assert_allclose(found[:, k], ridge(x, variances, precisions[:, k], targets[:, k]), atol=1e-4)
 
 
-def test_held_out_indices_and_their_error_equal_refitting_without_each_fold():
+def test_held_out_indices_and_their_error_equal_refitting_without_each_fold(monkeypatch):
+    monkeypatch.setattr("eqcm.readout.solver._TOLERANCE", 1e-12)
     design, columns, sample, x = problem(np.random.default_rng(1).integers(2, size=400))
     solver, errors = Solver(design, columns, sample, 1.0, 1.0), []
-    solver.tolerance, variances = 1e-12, solver.variances[:, 0]
+    variances = solver.variances[:, 0]
     held_out, variance = solver.solve(sample.deviations, np.ones((400, 1)))
     for fold in range(solver.models):
         own = solver.folds == fold

@@ -11,7 +11,7 @@ from eqcm.readout.sample import Sample
 from eqcm.readout.solver import Fit, Solver
 from eqcm.readout.sparse import Centred
 
-_SETTLING = 2  # rounds of propagation alone
+_ROUNDS, _SETTLING = 9, 2  # of learning the prior, and then of propagation alone
 _INDEX_VARIANCE = 12  # expected of the log odds between two classes
 _FIRST_PRECISION, _LEAST_PRECISION, _DAMPING = 0.08, 0.005, 0.7
 _ROWS_AT_ONCE = 2000
@@ -22,7 +22,7 @@ def least_squares(design: Design, columns: Centred, sample: Sample) -> tuple[Sol
     """Ridge on the standardised targets, best where labels are sound. Also return the variance of their noise."""
     solver, noise = Solver(design, columns, sample, 0.5, 1.0), 0.5
     targets, counts = sample.deviations / sample.spread, sample.counts[:, None]
-    for remaining in range(_rounds(sample), -1, -1):
+    for remaining in range(_ROUNDS, -1, -1):
         means, variance = solver.solve(targets, counts / noise)
         if remaining:
             solver.adapt()
@@ -41,7 +41,7 @@ def doubting(design: Design, columns: Centred, sample: Sample) -> Solver:
     solver = Solver(design, columns, sample, _INDEX_VARIANCE * min(sample.outputs, 2), 4.0)
     precisions = _FIRST_PRECISION * np.repeat(sample.counts[:, None], sample.outputs, axis=1)
     pulls = 4 * precisions * sample.deviations
-    for remaining in range(_rounds(sample) + _SETTLING, -1, -1):
+    for remaining in range(_ROUNDS + _SETTLING, -1, -1):
         means, variance = solver.solve(pulls / precisions, precisions)
         if remaining:
             new_precisions, new_pulls = _matched(means, variance, sample)
@@ -50,11 +50,6 @@ def doubting(design: Design, columns: Centred, sample: Sample) -> Solver:
         if remaining > _SETTLING:
             solver.adapt()
     return solver
-
-
-def _rounds(sample: Sample) -> int:
-    """Of learning the prior."""
-    return 6 if sample.scant else 10
 
 
 def _matched(means: Floats, variance: float, sample: Sample) -> tuple[Floats, Floats]:

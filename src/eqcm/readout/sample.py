@@ -42,11 +42,6 @@ class Sample:
     def outputs(self) -> int:
         return self.classes if self.classes > 2 else 1
 
-    @property
-    def scant(self) -> bool:
-        """Whether a fine fit would gain nothing: a label says less than a number, and there are few."""
-        return self.classes > 1 and len(self) <= 5000
-
     @cached_property
     def mean(self) -> Floats:
         return np.asarray(self.totals.sum(axis=0) / self.counts.sum())[-self.outputs :]

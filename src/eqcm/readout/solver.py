@@ -14,9 +14,9 @@ from eqcm.readout.descent import descend, refined
 from eqcm.readout.design import Design
 from eqcm.readout.sample import Sample
 from eqcm.readout.sparse import Centred, in_lines
-from eqcm.tiles import LINE
 
-_FEWEST_PROBES, _FOLDS_OF_MANY_CLASSES = 8, 5
+_FEWEST_PROBES, _FOLDS, _FOLDS_OF_MANY_CLASSES = 8, 8, 5  # for one output, folds and probes fill one line
+_TOLERANCE = 0.01
 
 
 class Fit(NamedTuple):
@@ -39,7 +39,7 @@ class Solver:
 
     def __init__(self, design: Design, columns: Centred, sample: Sample, size: float, constant: float) -> None:
         self.design, self.columns, self.sample, self.constant = design, columns, sample, constant
-        self.models = LINE - _FEWEST_PROBES if sample.outputs == 1 else _FOLDS_OF_MANY_CLASSES
+        self.models = _FOLDS if sample.outputs == 1 else _FOLDS_OF_MANY_CLASSES
         self.folds, self.real = sample.units % self.models, self.models * sample.outputs
         self.relevance = design.relevance(size, self.models)
         self.weights = in_lines(np.zeros((len(columns.centre), self.real + max(_FEWEST_PROBES, sample.outputs))))
@@ -47,7 +47,6 @@ class Solver:
         # The probes' noise and weights, in standard deviations, stay the same: each solution starts from the last.
         rng, probes = np.random.default_rng(0), len(self.owners) - self.real
         self.draws = [rng.choice([-1.0, 1.0], (count, probes)) for count in (len(sample), len(self.weights))]
-        self.tolerance = 0.03 if sample.scant else 0.005
 
     @property
     def variances(self) -> Floats:
@@ -62,7 +61,7 @@ class Solver:
         weighing = in_lines(self.precisions.repeat(self.models, axis=1) * seen[:, :real], typical)
         pulls = in_lines(targets.repeat(self.models, axis=1) * weighing[:, :real], np.sqrt(typical) * noise)
         truth = in_lines(np.zeros((len(variances), real)), np.sqrt(variances[:, real:]) * drawn)
-        found = descend(self.columns, self.weights, in_lines(variances), weighing, pulls, self.tolerance, truth)
+        found = descend(self.columns, self.weights, in_lines(variances), weighing, pulls, _TOLERANCE, truth)
         self.held_out = self._unseen(found)
         return self.held_out, float(np.mean(found[:, real:][~seen[:, real:]] ** 2)) + 1e-6
 
@@ -78,7 +77,7 @@ class Solver:
     def fit(self) -> Fit:
         """The last solution, on all the rows and under the mean prior."""
         start, pulls = self._by_model(self.weights).mean(axis=2), self.targets * self.precisions
-        weights = refined(self.columns, start, self.variances.mean(axis=1), self.precisions, pulls, self.tolerance)
+        weights = refined(self.columns, start, self.variances.mean(axis=1), self.precisions, pulls, _TOLERANCE)
         return Fit(weights, self.held_out)
 
     def correlate(self, targets: Floats, scales: Floats, trust: float) -> Fit:
