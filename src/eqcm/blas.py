@@ -1,13 +1,14 @@
-"""Keep BLAS on one thread, for matrices so small that its own threads cost more than they save."""
+"""Keep BLAS on one thread for small matrices. Its threads save little there, and wait long if the cores are busy."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 
 import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
+_SMALL_SIDE = 256
 _libraries = cache(ThreadpoolController)
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
@@ -27,3 +28,8 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+def blas_threads_for(side: int) -> AbstractContextManager[None]:
+    """For work on matrices with about `side` rows."""
+    return one_blas_thread() if side <= _SMALL_SIDE else nullcontext()

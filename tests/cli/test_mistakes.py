@@ -172,3 +172,12 @@ def test_a_genome_is_refused_before_it_is_held(monkeypatch):
     monkeypatch.setattr("eqcm.tables.sequences.LONGEST_LINE", 10)
     with pytest.raises(ValueError, match="line 3: this record is longer than the limit"):
         read_labelled(write("genome.fa", ">a\nACGTACGT\n>b\nACGTAC\nACGTAC\n"))
+
+
+@pytest.mark.parametrize("train", ["--train sites.csv", "--train=sites.csv"])
+def test_a_second_training_file_is_not_scored(run, train):
+    write("more.csv", SITES[:30])
+    run("fit sites.csv --label kind --preset ising --partition AG -o model")
+    with pytest.raises(ValueError, match="its own --train"):
+        run(f"evaluate sites.csv --model model {train} more.csv")
+    assert "30 outside rows" in run(f"evaluate --model model --baseline bayes {train} more.csv")

@@ -67,6 +67,9 @@ class Explanation:
     def title(self, by: str) -> str:
         return "column" if by == "position" and not isinstance(self.inputs, Sequences) else by
 
+    def heading(self, by: str) -> str:
+        return f"By {self.title(by)}" + ", whether the answer is yes or no" * (by == "question")
+
     def parts(self, by: str = "position", row: int = 0) -> list[Part]:
         """One row's parts, by "position" (or column), "answer", "question" or "observable".
 

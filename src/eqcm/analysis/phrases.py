@@ -48,7 +48,8 @@ def statements(question: Question) -> tuple[Statement, ...]:
     """What is said by a low, a middling and a high z, of an absent cell, and by a window that overhangs an end."""
     text = re.sub(r"^is (\W)$", r"is '\1'", question.text)
     if question.graded:
-        answers = [text.replace("high", grade, 1) for grade in ("low", "middling", "high")]
+        # A column's z is 0 at its mean, which may lie near one end of its range.
+        answers = [text.replace("high", g, 1) for g in ("low", "typical" if text == "is high" else "middling", "high")]
     else:
         opposites = (("is not ", "is "), ("is at most ", "is above "), ("is above ", "is at most "), ("is ", "is not "))
         opposite = next(

@@ -28,7 +28,8 @@ def _group() -> None:
 
 
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+    _names = vars(importlib.import_module(f"{commands.__name__}.{_module.name}"))
+    app.command(cls=_names.get("Parser"))(_names[_module.name])
 
 
 def main() -> None:

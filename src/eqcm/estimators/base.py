@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from eqcm import checks, resources
 from eqcm.arrays import Complexes, Floats
+from eqcm.blas import blas_threads_for
 from eqcm.encoding import Encoder, Panel
 from eqcm.encoding.inputs import Inputs, Schema
 from eqcm.encoding.reading import read_inputs
@@ -167,7 +168,9 @@ class EQCM(Savable, NestedParameters):
             readout = tuned_panel(layout, found, rows, class_weights, self._threads)
         else:
             problem = least_squares(layout, found, rows, class_weights)
-            readout = tuned_ridge(problem) if isinstance(self.alpha, str) else fixed_ridge(problem, float(self.alpha))
+            with blas_threads_for(min(problem.features.shape)):
+                alpha = self.alpha
+                readout = tuned_ridge(problem) if isinstance(alpha, str) else fixed_ridge(problem, float(alpha))
         self.examples_, self.blocks_, self.reference_ = examples, layout.blocks, reference
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
         return rows, readout.held_out

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar, Protocol
 
 from eqcm.arrays import Ints
+from eqcm.blas import blas_threads_for
 from eqcm.engines.base import Cost, Engine, Expectations, Job, Refusal
 
 Outcome = Expectations | Refusal
@@ -41,6 +42,7 @@ def cut(rows: Ints, cost: Cost, slots: int, least_seconds: float, *, resumable: 
 
 def attempt(engine: Engine, job: Job) -> Outcome:
     try:
-        return engine.run(job)
+        with blas_threads_for(2**job.machine.sites):
+            return engine.run(job)
     except Refusal as refusal:
         return refusal

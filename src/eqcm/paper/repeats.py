@@ -12,6 +12,7 @@ import numpy as np
 from eqcm import checks
 from eqcm.analysis.metrics import ceiling
 from eqcm.arrays import Floats
+from eqcm.blas import one_blas_thread
 from eqcm.encoding import Partition
 from eqcm.encoding.reading import read_inputs
 from eqcm.estimators.presets import ALPHA
@@ -62,6 +63,7 @@ def reproduce(lists: WordLists, repeats: int, seed: int = 0) -> list[dict[str, A
     ]
 
 
+@one_blas_thread()
 def measure(
     experiments: Sequence[Experiment], lists: WordLists, repeats: int, seed: int
 ) -> dict[Experiment, Accuracies]:

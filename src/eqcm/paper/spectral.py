@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from eqcm.analysis.register_spectrum import Sectors, Spectrum
 from eqcm.analysis.spectrum import spectrum
 from eqcm.arrays import Floats
+from eqcm.blas import one_blas_thread
 from eqcm.estimators import presets
 from eqcm.paper.experiments import draw
 from eqcm.paper.figures import STYLE, save_figure
@@ -23,6 +24,7 @@ from eqcm.report.style import COLOURS, finish
 DRAWS = 20
 
 
+@one_blas_thread()
 def draw_figures(lists: WordLists, out: Path, seed: int) -> list[Path]:
     """Write the spectrum of the first draw, the saturation over `DRAWS` draws, and their numbers as JSON."""
     draws = [draw(lists, seed, repeat) for repeat in range(DRAWS)]
@@ -77,14 +79,15 @@ def _spectrum_figure(local: Spectrum, chiral: Spectrum, sample: Sample) -> Figur
     a, b, c, d, e, f = figure.subplots(2, 3).flat
     words, languages = sample.test, _languages(sample.test_labels)
     plot_density(a, local).set_title(f"(a) Spectrum: radius {local.radius:.1f}, bound {local.radius_bound:.1f}")
-    plot_populations(b, local, words, languages).set_title("(b) Populations; edges shaded")
+    plot_populations(b, local, words, languages).set_title("(b) Edges shaded, even share dotted")
     plot_running_index(c, local, words, languages).set_title("(c) The sectors nearly cancel")
     plot_sectors(d, local, words, languages).set_title("(d) Parts of the index")
     shots = local.verdicts(words, shots=4096)
     taken = 2 ** np.arange(13)
     right = [np.mean((shots.reshape(len(words), -1, n).mean(2) > 0) == sample.test_labels[:, None]) for n in taken]
     e.semilogx(taken, right, ".-", color=COLOURS[1])
-    e.axhline(local.model.score(words, sample.test_labels), color="black", linewidth=0.6, linestyle="--")
+    e.axhline(local.model.score(words, sample.test_labels), color="black", linewidth=0.6, linestyle="--", label="exact")
+    e.legend(frameon=False, loc="lower right")
     finish(e, "measurements of $O_w$ averaged", "test accuracy").set_title("(e) Verdicts from single shots")
     plot_density(f, chiral).set_title("(f) Chiral observables")
     return figure
@@ -102,7 +105,7 @@ def _saturation_figure(curves: dict[str, Saturation]) -> Figure:
     radius.set_yscale("log")
     radius.set_ylim(bottom=0.02)
     shape.set_ylim(bottom=0)
-    titles = ("(a) Accuracy", "(b) Spectral radius", "(c) Distance from the semicircle")
+    titles = ("(a) Accuracy; bands hold half the draws", "(b) Spectral radius", "(c) Distance from the semicircle")
     for ax, title, label in zip(figure.axes, titles, ("accuracy", r"$\|O_w\|$", "Kolmogorov-Smirnov"), strict=True):
         finish(ax, "observables, fewest sites first", label).set_title(title)
         ax.legend(frameon=False, handlelength=1.6)

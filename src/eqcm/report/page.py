@@ -81,7 +81,7 @@ def _pictures_of_answers(result: Evaluation, model: Any) -> list[Picture]:
         ),
         _picture(
             "Doubtful labels",
-            "How unlikely each given label is. The command eqcm audit lists the rows.",
+            "How unlikely each given label is. The command eqcm audit lists such rows, from folds of its own.",
             lambda ax: plot_doubt(ax, audit),
         ),
     ]
@@ -108,7 +108,9 @@ def _pictures_of_model(result: Evaluation, model: Any) -> list[Picture]:
     if positive is not None and model.classes_[1] != positive:
         model = copy.copy(model)
         model.coef_ = -model.coef_
-    weights = _picture("Weights", f"The readout of {origin}.", lambda ax: plot_weights(ax, model, 15), wide=True)
+    parts = " A name gives a register's questions, where it asks them, and a Pauli string at a time."
+    caption = f"The readout of {origin}." + parts * (len(model.blocks_) > 1)
+    weights = _picture("Weights", caption, lambda ax: plot_weights(ax, model, 15), wide=True)
     return [*pictures, weights]
 
 

@@ -162,4 +162,4 @@ def _lead(result: Evaluation, rival: str) -> str:
     if rival == OURS:
         return ""
     gap = result.differences[rival]
-    return f"{100 * gap.value:+.1f} ({100 * gap.low:+.1f} to {100 * gap.high:+.1f})"
+    return f"{100 * gap.value:+z.1f} ({100 * gap.low:+z.1f} to {100 * gap.high:+z.1f})"

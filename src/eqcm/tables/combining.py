@@ -66,8 +66,9 @@ def joined(tables: list[Table], labels: Table, label: str, named: Sequence[str])
         differs = pc.not_equal(pc.utf8_lower(first), pc.utf8_lower(labels.column(name)))
         what = "label" if name == label else repr(name)
         cause = (
-            f"stands earlier with another {what}. Rows are matched by the ids in column {tables[0].names[0]!r} of "
-            f"{tables[0].source}: give each id one row, or join the two files yourself if they share no ids."
+            f"stands earlier with another {what}, so it is no id. --labels matches rows by an id, which it expects in "
+            f"the first column of {tables[0].source}. If the files share none, join them into one yourself; "
+            "otherwise give each id one row."
         )
         labels.refuse_any(differs, key, cause)
     if spare := pc.invert(pc.is_in(ids, everything)).true_count:

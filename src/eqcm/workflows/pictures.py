@@ -26,7 +26,7 @@ def save_explanation(found: Explanation, path: Path, views: Sequence[str], top: 
     for panel, by in zip(figure.subfigures(len(views), squeeze=False).flat, views, strict=True):
         ax = panel.subplots()
         (plot_parts if len(found.index) == 1 else plot_overall)(ax, found, by, top=top)
-        panel.suptitle(f"By {found.title(by)}", x=0.01, ha="left", fontweight="bold")
+        panel.suptitle(found.heading(by), x=0.01, ha="left", fontweight="bold")
     _save(figure, path)
 
 

@@ -76,4 +76,9 @@ def circuits(
         cost = circuit_cost(fitted, rows, engine=engine)
     else:
         cost = export_circuits(fitted, rows, folder=out, engine=engine)
+    if cost.error_free is not None and cost.error_free < 0.5:
+        logging.getLogger("eqcm").warning(
+            "On this device, most shots would hold an error. Train on a shallow circuit, such as "
+            "`eqcm fit ... --tau 1 --steps 2`."
+        )
     print(json.dumps(asdict(cost)) if as_json else cost)

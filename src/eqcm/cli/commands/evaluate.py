@@ -3,11 +3,28 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from typer.core import TyperCommand
+
 from eqcm.cli.model_options import ModelOptions, RunOptions, assignments
 from eqcm.cli.options import DataFiles, DataOptions, Json, grouped, option
 
 if TYPE_CHECKING:
     from eqcm.analysis.findings import Evaluation
+
+
+class Parser(TyperCommand):
+    """After `--train A B`, B would join the rows that are scored, and flatter the model."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--train=") else [arg])]
+        rest = super().parse_args(ctx, args)
+        for flag, first, second in zip(words, words[1:], words[2:], strict=False):
+            if flag == "--train" and second in ctx.params["data"][1:]:
+                raise ValueError(
+                    f"Is {second} training data, like {first}, or to be scored? Give each training file its own "
+                    "--train, and put the files to score before it."
+                )
+        return rest
 
 
 @grouped
@@ -26,7 +43,7 @@ def evaluate(
     search: Annotated[list[str] | None, option("NAME=A,B", "Choose among values inside each fold. Repeatable.")] = None,
     baseline: Annotated[list[str] | None, option("NAME", "Only logistic, bayes, svm or forest. Repeatable.")] = None,
     saved: Annotated[Path | None, option("MODEL", "Score this saved model on the data instead.", "--model")] = None,
-    train: Annotated[list[str] | None, option("DATA", "With --model: its training data, for the baselines.")] = None,
+    train: Annotated[list[str] | None, option("DATA", "With --model: a file it was trained on. Repeatable.")] = None,
 ) -> None:
     """Measure how well a model decides on unseen rows, beside classical models.
 

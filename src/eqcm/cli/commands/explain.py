@@ -75,7 +75,7 @@ def _print_input(found: "Explanation", views: list[str], top: int) -> None:
     )
     for by in views:
         rows = ([name, f"{value:+.4f}"] for name, value in largest(found.parts(by), top))
-        print_grid(f"By {found.title(by)}", [found.title(by), "contribution"], rows)
+        print_grid(found.heading(by), [found.title(by), "contribution"], rows)
 
 
 def _print_overall(found: "Explanation", views: list[str], top: int, what: str) -> None:
@@ -86,7 +86,7 @@ def _print_overall(found: "Explanation", views: list[str], top: int, what: str) 
         influences = sorted(found.overall(by), key=lambda influence: -influence.size)
         total, columns = sum(influence.size for influence in influences) or 1, 4 if by == "answer" else 3
         print_grid(
-            f"By {found.title(by)}",
+            found.heading(by),
             [found.title(by), "mean size", "share", "mean where it holds"][:columns],
             (
                 [name, f"{size:.4f}", f"{size / total:.1%}", f"{effect:+.4f}"][:columns]
