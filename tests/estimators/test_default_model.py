@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 
 from eqcm import EQCMClassifier, EQCMRegressor, Panel, Sampled
 from eqcm.paper.words import WordLists
-from eqcm.readout import streaming
+from eqcm.readout import batches
 
 PAULI = {"I": np.eye(2), "X": np.eye(2)[::-1], "Y": np.array([[0, -1j], [1j, 0]]), "Z": np.diag([1.0, -1.0])}
 
@@ -22,8 +22,8 @@ def words():
 
 @pytest.fixture
 def in_batches(monkeypatch):
-    monkeypatch.setattr(streaming, "_FEWEST_ROWS", 500)
-    monkeypatch.setattr(streaming, "MOST_ROWS", 500)
+    monkeypatch.setattr(batches, "_FEWEST_ROWS", 500)
+    monkeypatch.setattr(batches, "MOST_ROWS", 500)
 
 
 def small(**arguments):
@@ -225,3 +225,32 @@ def test_groups_hold_where_few_inputs_are_possible():
         X, y = rng.integers(2, size=(40, 5))[patients], rng.integers(2, size=40)[patients]
         losses.append(-np.log(small().fit(X, y, groups=patients).predict_proba(X)).mean())
     assert np.mean(losses) < np.log(2) + 0.1
+
+
+@pytest.mark.parametrize("most", [1e3, 1e20])
+def test_large_weights_do_not_spoil_the_fit(most):
+    rng = np.random.default_rng(0)
+    X, weights = rng.integers(2, size=(600, 12)), most ** rng.uniform(0.6, 1, 300)
+    y = X @ rng.normal(size=12)
+    numbers = EQCMRegressor(Panel(size=0.1)).fit(X[:300], y[:300] + rng.normal(0, 0.3, 300), weights)
+    assert numbers.score(X[300:], y[300:]) > 0.95
+    assert small().fit(X[:300], y[:300] > np.median(y), weights).score(X[300:], y[300:] > np.median(y)) > 0.8
+
+
+@pytest.mark.usefixtures("in_batches")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_in_few_groups_survives_the_batches(seed):
+    rng, groups = np.random.default_rng(seed), np.arange(3000) // 15
+    y, truth = np.isin(groups, rng.choice(200, 3, replace=False)), np.arange(1000) < 100
+    X, new = (rng.normal(size=(len(labels), 4)) + 6 * np.outer(labels, np.eye(4)[0]) for labels in (y, truth))
+    predicted = small().fit(X, y, groups=groups).predict(new)
+    assert predicted[truth].mean() > 0.8
+    assert predicted[~truth].mean() < 0.01
+
+
+@pytest.mark.usefixtures("in_batches")
+def test_groups_larger_than_a_batch_give_no_confidence_in_random_labels():
+    rng, groups = np.random.default_rng(0), np.arange(6000) // 300
+    X = rng.normal(size=(20, 6))[groups] + 0.1 * rng.normal(size=(6000, 6))
+    model = small().fit(X, groups % 2, groups=groups)
+    assert -np.log(model.predict_proba(rng.normal(size=(1000, 6)))).mean() < np.log(2) + 0.1

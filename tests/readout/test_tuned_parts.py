@@ -73,8 +73,9 @@ def test_held_out_indices_and_their_error_equal_refitting_without_each_fold(monk
     np.testing.assert_allclose(x @ solver.fit().weights, x @ ridge(x, variances, 1, sample.deviations), atol=1e-3)
 
 
-def test_a_units_own_labels_hardly_reach_its_held_out_index():
+def test_a_units_own_labels_hardly_reach_its_held_out_index(monkeypatch):
     """What does reach it goes through the mean label, the noise level and the probes, which all folds share."""
+    monkeypatch.setattr(Sample, "folds", lambda sample, count: sample.units % count)
     labels, units = np.random.default_rng(1).integers(2, size=400), np.arange(400) // 4
     found = []
     for own in (0, 1):

@@ -158,7 +158,7 @@ class EQCM(Savable, NestedParameters):
         return batch.added_to(self.examples_, self.encoder_)
 
     def _train(self, examples: Examples, class_weights: Floats | None = None) -> tuple[Examples, Floats]:
-        """Fit the readout, to numbers if there are no class weights. Return the rows and their out-of-fold index."""
+        """Fit the readout, to numbers if there are no class weights. Return some rows and their out-of-fold index."""
         rows, reference = examples, shuffled(examples.inputs, examples.weights)
         if self._is_tuned_panel and examples.recur(reference):
             rows = examples.apart()
@@ -173,7 +173,8 @@ class EQCM(Savable, NestedParameters):
                 readout = tuned_ridge(problem) if isinstance(alpha, str) else fixed_ridge(problem, float(alpha))
         self.examples_, self.blocks_, self.reference_ = examples, layout.blocks, reference
         self.coef_, self.intercept_, self.alpha_ = readout.coef, readout.intercept, readout.alpha
-        return rows, readout.held_out
+        tested = np.flatnonzero(~np.isnan(readout.held_out[:, 0]))
+        return rows.take(tested), readout.held_out[tested]
 
     @property
     def _threads(self) -> int:

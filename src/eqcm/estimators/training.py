@@ -9,12 +9,12 @@ from eqcm.arrays import Floats
 from eqcm.engines.base import Expectations
 from eqcm.estimators.examples import Examples
 from eqcm.layout import Layout, StructuredLayout
+from eqcm.readout.batches import MOST_ROWS
 from eqcm.readout.calibration import class_targets
 from eqcm.readout.operators import Operators
 from eqcm.readout.pooling import pooled_features, shot_penalty
 from eqcm.readout.ridge import FOLDS, Problem, Readout
 from eqcm.readout.sample import Sample
-from eqcm.readout.streaming import MOST_ROWS
 from eqcm.readout.tuned import tuned_readout
 
 

@@ -22,6 +22,11 @@ def class_scores(index: Floats) -> Floats:
     return np.concatenate([np.zeros_like(index), index], axis=-1) if index.shape[-1] == 1 else index
 
 
+def relative_scores(scores: Floats) -> Floats:
+    """The index that has these scores of the classes."""
+    return np.diff(scores) if len(scores) == 2 else scores - scores.mean()
+
+
 def probabilities(index: Floats, sharpness: float) -> Floats:
     """Return softmax(sharpness * index), so the likeliest class is always the index's own."""
     return np.asarray(softmax(sharpness * class_scores(index), axis=1))

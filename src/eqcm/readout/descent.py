@@ -5,7 +5,8 @@ import numpy as np
 from eqcm.arrays import Floats, Singles
 from eqcm.readout.sparse import Centred, in_lines
 
-_MOST_STEPS = 40
+_MOST_STEPS = 40  # only numbers almost free of noise take so many, and the next round goes on from there
+_WIDEST = 64  # problems whose arrays stay in the cache together
 _ALONE = 0.2  # how much of its own curvature guides a weight's step; most of it is shared with similar columns
 
 
@@ -23,6 +24,13 @@ def descend(
     The targets are X `truth` + `pulls` / `precisions`. It stops when a step lowers the loss by less than `tolerance`
     times the penalty, which is about the number of weights that the data determine.
     """
+    if weights.shape[1] > _WIDEST:
+        parts, arrays = [], (weights, variances, precisions, pulls, np.broadcast_to(truth, weights.shape))
+        for own in (slice(start, start + _WIDEST) for start in range(0, weights.shape[1], _WIDEST)):
+            moved, prior, weighing, pulling, true = (in_lines(array[:, own]) for array in arrays)
+            parts.append(descend(columns, moved, prior, weighing, pulling, tolerance, true))
+            weights[:, own] = moved
+        return np.hstack(parts)
     indices, residual = columns.sweep(in_lines(weights - truth), precisions, pulls)
     residual -= weights / variances
     guide = in_lines(1 / (1 / variances + _ALONE * columns.squares[:, None] * precisions.sum(axis=0)))

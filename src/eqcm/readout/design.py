@@ -70,7 +70,8 @@ class Design:
         others = len(self.prior) - len(shifts) - mixtures.shape[1]
         quirks = csr_array((np.ones(len(quirky), np.float32), places), (rows, others + 1))
         centre = np.concatenate([shifts, shifts[single] @ self.mixing, np.zeros(others), [-1]])
-        squares = np.concatenate([self.variances, np.ones(mixtures.shape[1]), np.zeros(others), [1]])
+        squares = np.concatenate([self.variances, np.ones(mixtures.shape[1]), quirks.sum(axis=0) / rows])
+        squares[-1] = 1
         return Centred(hstack([entries, mixtures, quirks], "csr"), centre.astype(np.float32), squares, self.each)
 
     def relevance(self, size: float, models: int) -> Relevance:

@@ -7,28 +7,30 @@ import numpy as np
 from eqcm.arrays import Flags, Floats
 from eqcm.readout import flips
 from eqcm.readout.design import Design
-from eqcm.readout.sample import Sample
+from eqcm.readout.sample import MOST_COPIES, Sample
 from eqcm.readout.solver import Fit, Solver
 from eqcm.readout.sparse import Centred
 
 _ROUNDS, _SETTLING = 9, 2  # of learning the prior, and then of propagation alone
 _INDEX_VARIANCE = 12  # expected of the log odds between two classes
 _FIRST_PRECISION, _LEAST_PRECISION, _DAMPING = 0.08, 0.005, 0.7
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE, _SKETCHED = 2000, 11
 MOST_DOUBTED = 48  # classes; the quadrature has twice as many points
 
 
 def least_squares(design: Design, columns: Centred, sample: Sample) -> tuple[Solver, float]:
     """Ridge on the standardised targets, best where labels are sound. Also return the variance of their noise."""
-    solver, noise = Solver(design, columns, sample, 0.5, 1.0), 0.5
-    targets, counts = sample.deviations / sample.spread, sample.counts[:, None]
-    for remaining in range(_ROUNDS, -1, -1):
-        means, variance = solver.solve(targets, counts / noise)
-        if remaining:
-            solver.adapt()
-            expected = variance + noise / counts
-            slack = np.mean(((targets - means) / expected) ** 2 / counts) / np.mean(1 / (expected * counts))
-            noise = max(noise * float(slack), 0.02 if sample.classes > 1 else 1e-3)
+    targets = sketch = sample.deviations / sample.spread
+    if sample.outputs > _SKETCHED:  # all outputs share the prior, so a few random mixtures of them can teach it
+        sketch = targets @ np.random.default_rng(0).choice([-1, 1], (sample.outputs, _SKETCHED)) / sample.outputs**0.5
+    solver, noise, counts = Solver(design, columns, sample, 0.5, 1.0), 0.5, sample.evidence[:, None]
+    for _ in range(_ROUNDS):
+        means, variance = solver.solve(sketch, counts / noise)
+        solver.adapt()
+        expected = variance * counts + noise
+        slack = np.mean(((sketch - means) / expected) ** 2 * counts) / np.mean(1 / expected)
+        noise = max(noise * float(slack), 0.02 if sample.classes > 1 else 1e-3)
+    solver.solve(targets, counts / noise)
     return solver, noise
 
 
@@ -39,7 +41,7 @@ def doubting(design: Design, columns: Centred, sample: Sample) -> Solver:
     other rows firmly contradict gets hardly any.
     """
     solver = Solver(design, columns, sample, _INDEX_VARIANCE * min(sample.outputs, 2), 4.0)
-    precisions = _FIRST_PRECISION * np.repeat(sample.counts[:, None], sample.outputs, axis=1)
+    precisions = _FIRST_PRECISION * np.repeat(np.minimum(sample.counts, MOST_COPIES)[:, None], sample.outputs, axis=1)
     pulls = 4 * precisions * sample.deviations
     for remaining in range(_ROUNDS + _SETTLING, -1, -1):
         means, variance = solver.solve(pulls / precisions, precisions)
@@ -88,7 +90,7 @@ def correlating(solver: Solver, chosen: Flags, trust: float) -> Fit:
     wrong and the classes form clusters.
     """
     sample, variances = solver.sample, solver.design.variances
-    targets = sample.deviations / (sample.deviations.std(axis=0) + 0.01) * sample.counts[:, None]
+    targets = sample.deviations / (sample.deviations.std(axis=0) + 0.01)
     fit = solver.correlate(targets, chosen / (variances + 0.15 * np.median(variances[chosen])), trust)
     # With very few units, the held-out index says nothing of the fitted one's size.
     fitted = solver.columns.times(fit.weights).std()

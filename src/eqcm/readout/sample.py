@@ -7,6 +7,8 @@ import numpy as np
 
 from eqcm.arrays import Floats, Hashes, Ints
 
+MOST_COPIES = 20  # more would add little beside the input's own quirk, and make the fit hard to solve
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -30,8 +32,20 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def part(self, inputs: slice) -> "Sample":
-        return Sample(self.rows[inputs], self.totals[inputs], self.counts[inputs], self.units[inputs])
+    def part(self, inputs: Ints) -> "Sample":
+        units = np.unique(self.units[inputs], return_inverse=True)[1]
+        return Sample(self.rows[inputs], self.totals[inputs], self.counts[inputs], units)
+
+    def folds(self, count: int) -> Ints:
+        """Each input's fold. Units are dealt out in turn, by the rarest class that they hold."""
+        by_unit = np.add.reduceat(self.totals, np.flatnonzero(np.diff(self.units, prepend=-1)))
+        rarest = (by_unit[:, np.argsort(by_unit.sum(axis=0), kind="stable")] > 0).argmax(axis=1)
+        return np.argsort(np.argsort(rarest, kind="stable"))[self.units] % count
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """Each input's weight in a ridge, whose noise is learned: about 1, and for any one at most `MOST_COPIES`."""
+        return np.minimum(self.counts / max(float(np.median(self.counts)), 1), MOST_COPIES)
 
     @property
     def classes(self) -> int:

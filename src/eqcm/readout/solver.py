@@ -40,13 +40,16 @@ class Solver:
     def __init__(self, design: Design, columns: Centred, sample: Sample, size: float, constant: float) -> None:
         self.design, self.columns, self.sample, self.constant = design, columns, sample, constant
         self.models = _FOLDS if sample.outputs == 1 else _FOLDS_OF_MANY_CLASSES
-        self.folds, self.real = sample.units % self.models, self.models * sample.outputs
-        self.relevance = design.relevance(size, self.models)
-        self.weights = in_lines(np.zeros((len(columns.centre), self.real + max(_FEWEST_PROBES, sample.outputs))))
+        self.folds, self.relevance = sample.folds(self.models), design.relevance(size, self.models)
+        self.targets = self.precisions = self.held_out = np.empty((len(sample), 0))  # of the last solution
+
+    def _lay_out(self, outputs: int) -> None:
+        self.real = self.models * outputs
+        self.weights = in_lines(np.zeros((len(self.columns.centre), self.real + _FEWEST_PROBES)))
         self.owners = np.arange(self.weights.shape[1]) % self.models
         # The probes' noise and weights, in standard deviations, stay the same: each solution starts from the last.
         rng, probes = np.random.default_rng(0), len(self.owners) - self.real
-        self.draws = [rng.choice([-1.0, 1.0], (count, probes)) for count in (len(sample), len(self.weights))]
+        self.draws = [rng.choice([-1.0, 1.0], (count, probes)) for count in (len(self.sample), len(self.weights))]
 
     @property
     def variances(self) -> Floats:
@@ -55,6 +58,8 @@ class Solver:
 
     def solve(self, targets: Floats, precisions: Floats) -> tuple[Floats, float]:
         """Fit `targets`. Return their held-out index, and the variance of its error about the noiseless one."""
+        if targets.shape != self.targets.shape:
+            self._lay_out(targets.shape[1])
         real, seen, (noise, drawn) = self.real, self.folds[:, None] != self.owners, self.draws
         self.targets, self.precisions = np.broadcast_arrays(targets, precisions)
         variances, typical = self.variances[:, self.owners], precisions.mean(axis=1, keepdims=True) * seen[:, real:]
@@ -67,7 +72,7 @@ class Solver:
 
     def adapt(self) -> None:
         """Improve each prior by the evidence of the last solution. The probes use as much of it as is allowed."""
-        before, real, outputs = self.variances, self.real, self.sample.outputs
+        before, real, outputs = self.variances, self.real, self.targets.shape[1]
         squares = (self.weights / before[:, self.owners])[:-1] ** 2
         used = self._by_model(squares).sum(axis=1) * before[:-1]
         allowed = np.minimum(squares[:, real:].mean(axis=1, keepdims=True) * before[:-1], 1)
@@ -82,14 +87,14 @@ class Solver:
 
     def correlate(self, targets: Floats, scales: Floats, trust: float) -> Fit:
         """Weigh each feature by its covariance with `targets`, its scale, and its prior's gain to the power `trust`."""
-        seen, counts = self.folds[:, None, None] != np.arange(self.models), self.sample.counts[:, None, None]
-        means = (targets[..., None] * seen).sum(axis=0) / np.maximum((counts * seen).sum(axis=0), 1e-12)
-        pulls = in_lines(((targets[..., None] - counts * means) * seen).reshape(len(targets), -1))
-        weights, count = in_lines(np.zeros((len(self.weights), self.real))), len(scales)
+        seen, counts = self.folds[:, None, None] != np.arange(self.models), self.sample.evidence[:, None, None]
+        means = (targets[..., None] * counts * seen).sum(axis=0) / np.maximum((counts * seen).sum(axis=0), 1e-12)
+        pulls = in_lines(((targets[..., None] - means) * counts * seen).reshape(len(targets), -1))
+        weights, none, count = in_lines(np.zeros((len(self.weights), self.real))), np.zeros_like(pulls), len(scales)
         gains = (self.relevance.variances / self.design.prior[:, None])[:count]
         factors = (scales[:, None] * (gains / gains.max(axis=0)) ** trust)[:, self.owners[: pulls.shape[1]]]
-        weights[:count] = factors * self.columns.sweep(weights, pulls, pulls)[1][:count]
-        held_out = self._unseen(self.columns.sweep(weights, pulls, pulls)[0])
+        weights[:count] = factors * self.columns.sweep(weights, none, pulls)[1][:count]
+        held_out = self._unseen(self.columns.sweep(weights, none, none)[0])
         return Fit(self._by_model(weights).mean(axis=2, dtype=np.float64), held_out)
 
     def _by_model(self, problems: Singles | Floats) -> Singles | Floats:

@@ -1,66 +1,62 @@
-"""Samples too large to hold as features: the first batch is fitted in full, and each later one corrects that fit.
+"""Learning the batches after the first, each by one correction of the fit.
 
-A correction is one Newton step on all the rows so far, in which the batch stands in for the curvature of the earlier
-ones. Every later batch is predicted before it is learned, which gives its held-out index.
+A correction is a Newton step on all the rows so far, in which the batch stands in for the curvature of the earlier
+ones. Every batch is predicted before it is learned, which gives a held-out index for the units that are new in it.
 """
-
-from itertools import pairwise
 
 import numpy as np
 
-from eqcm.arrays import Floats
+from eqcm.arrays import Floats, Ints
 from eqcm.progress import progress
 from eqcm.readout import flips
+from eqcm.readout.calibration import relative_scores
 from eqcm.readout.descent import refined
-from eqcm.readout.design import Design, differences, usual_values
-from eqcm.readout.operators import Operators
-from eqcm.readout.sample import Sample
+from eqcm.readout.design import Design
+from eqcm.readout.sample import MOST_COPIES, Sample
 from eqcm.readout.solver import Fit
 
-_FEWEST_ROWS, MOST_ROWS, _ENTRIES = 4000, 20_000, 10**7  # of a batch
-_ROWS_COUNTED, _TOLERANCE = 64, 0.001
+_TOLERANCE = 0.001
+_LONGEST_STEP = 2.0  # in log odds, that one label can ask for
 
 
-def batches(operators: Operators, sample: Sample) -> list[Sample]:
-    """Parts whose features take about 100 MB. A unit is parted only if it fills most of one."""
-    if len(sample) <= _FEWEST_ROWS:
-        return [sample]
-    entries = differences(operators, usual_values(operators, sample), sample.part(slice(_ROWS_COUNTED))).nnz
-    size = int(np.clip(_ENTRIES * _ROWS_COUNTED / (entries + 1), _FEWEST_ROWS, MOST_ROWS))
-    # A short last batch would say little of the curvature, so the rows are shared out evenly.
-    ends = np.linspace(0, len(sample), max(round(len(sample) / size), 1) + 1)[1:-1].astype(np.intp)
-    whole_units = sample.units.searchsorted(sample.units[ends])
-    bounds = [0, *np.where(ends - whole_units < size / 2, whole_units, ends), len(sample)]
-    return [sample.part(slice(*pair)) for pair in pairwise(bounds)]
-
-
-def continued(fit: Fit, design: Design, variances: Floats, noise: float, parts: list[Sample]) -> Fit:
-    """Go on from the `fit` of the first part, under the prior `variances`. Numbers are standardised by that part."""
-    first, weights, held_out, seen = parts[0], fit.weights, [fit.held_out], parts[0].counts.sum()
-    with progress("Fitting the readout", len(parts) - 1, show=len(parts) > 2) as advance:
-        for batch in parts[1:]:
-            columns, counts = design.columns(batch), batch.counts[:, None]
-            held_out.append(index := columns.times(weights))
+def continued(fit: Fit, design: Design, variances: Floats, noise: float, sample: Sample, batches: list[Ints]) -> Fit:
+    """Go on from the `fit` of the first batch. `variances` is the prior, and `noise` the variance of numbers."""
+    first = sample.part(batches[0])
+    held_out, known = np.full((len(sample), sample.outputs), np.nan), np.zeros(sample.units[-1] + 1, bool)
+    weights, held_out[batches[0]] = fit.linked(1.0, -_enrichment(first, sample))
+    known[sample.units[batches[0]]], seen = True, first.evidence.sum()
+    with progress("Fitting the readout", len(batches) - 1, show=len(batches) > 2) as advance:
+        for inputs in batches[1:]:
+            batch, units = sample.part(inputs), sample.units[inputs]
+            columns, seen = design.columns(batch), seen + batch.evidence.sum()
+            index = columns.times(weights)
+            held_out[inputs], known[units] = np.where(known[units, None], np.nan, index), True
             if batch.classes > 1:
-                pulls, precisions = _of_labels(index, batch)
+                pulls, precisions = _of_labels(index + _enrichment(batch, sample), batch)
             else:
-                pulls, precisions = (
-                    ((batch.totals - counts * first.mean) / first.spread - counts * index) / noise,
-                    counts / noise,
-                )
-            seen += counts.sum()
-            weights = weights + refined(
-                columns, 0 * weights, variances, precisions * seen / counts.sum(), pulls, _TOLERANCE
-            )
+                precisions = batch.evidence[:, None] / noise
+                pulls = precisions * ((batch.deviations + batch.mean - first.mean) / first.spread - index)
+            precisions *= seen / batch.evidence.sum()
+            weights = weights + refined(columns, 0 * weights, variances, precisions, pulls, _TOLERANCE)
             advance(1)
-    return Fit(weights, np.vstack(held_out))
+    return Fit(weights, held_out)
+
+
+def _enrichment(batch: Sample, sample: Sample) -> Floats:
+    """What the batch's own mix of classes adds to the log odds. A class that it lacks is so left as it is."""
+    if sample.classes == 1:
+        return np.zeros(1)
+    share = (sample.totals.sum(axis=0) + 1e-9) / sample.counts.sum()
+    return relative_scores(np.log((batch.totals.sum(axis=0) + 1e-9) / share + 1e-3))
 
 
 def _of_labels(index: Floats, batch: Sample) -> tuple[Floats, Floats]:
     """How the labels, of which some are wrong, pull at the index, and the information in each."""
     chances, classes = flips.true_chances(index), batch.classes
-    rate, _ = flips.fit_rate(chances, batch.totals)
+    totals = batch.totals * (np.minimum(batch.counts, MOST_COPIES) / batch.counts)[:, None]
+    rate, _ = flips.fit_rate(chances, totals)
     seen = flips.flipped(chances, rate, classes)
     slope = chances * (1 - chances) * (1 - rate * classes / (classes - 1))
-    information = (slope**2 / (seen * (1 - seen)))[:, -batch.outputs :]
-    return -flips.log_loss(index, batch.totals, rate)[1], batch.counts[:, None] * information
+    information = (totals.sum(axis=1, keepdims=True) * slope**2 / (seen * (1 - seen)))[:, -batch.outputs :]
+    pulls = -flips.log_loss(index, totals, rate)[1]
+    return pulls, np.maximum(information, np.abs(pulls) / _LONGEST_STEP)

@@ -6,13 +6,16 @@ import numpy as np
 
 from eqcm.arrays import Floats
 from eqcm.blas import one_blas_thread
-from eqcm.readout import flips, members, streaming
+from eqcm.readout import flips, members
+from eqcm.readout.batches import batches
+from eqcm.readout.calibration import relative_scores
 from eqcm.readout.design import Design
 from eqcm.readout.operators import Operators
 from eqcm.readout.ridge import Readout
 from eqcm.readout.sample import Sample
 from eqcm.readout.solver import Fit, Solver
 from eqcm.readout.sparse import Centred
+from eqcm.readout.streaming import continued
 
 _DOUBT = 0.3  # how far the labels may move a member's share
 _ODDS = np.array([1, 2, 0.7, 1.5, 0.7])  # of the members, before their losses are known
@@ -21,39 +24,46 @@ _TEMPERATURE = 8.0  # the difference in log loss that makes a member e times les
 
 @one_blas_thread()  # its threads would only compete with ours
 def tuned_readout(operators: Operators, sample: Sample, class_weights: Floats | None, threads: int) -> Readout:
-    """For classes, the index is in log odds under `class_weights`."""
-    parts = streaming.batches(operators, sample)
+    """For classes, the index is in log odds under `class_weights`. `held_out` is NaN where there is none."""
+    cut = batches(operators, sample)
+    first = sample.part(cut[0])
     with ThreadPoolExecutor(threads) as pool:
-        design, columns = Design.of(operators, parts[0], pool.map if threads > 1 else map)
-        fit, penalty = _learned(design, columns, parts) if len(design.means) else (_constant(sample, columns), 1.0)
-    if class_weights is not None:
+        design, columns = Design.of(operators, first, pool.map if threads > 1 else map)
+        if len(design.means):
+            solver, noise = members.least_squares(design, columns, first)
+            penalty = noise / solver.relevance.variances.mean()
+            fit, variances = _of_labels(solver) if sample.classes > 1 else (solver.fit(), solver.variances.mean(axis=1))
+            fit = continued(fit, design, variances, noise, sample, cut)
+        else:
+            fit, penalty = _constant(sample, columns), 1.0
+    if class_weights is None:
+        fit = fit.linked(first.spread, first.mean)
+    else:
         fit = fit.linked(1.0, _shift(fit, sample, class_weights))
     return Readout(*design.coef(fit.weights), penalty, fit.held_out)
 
 
-def _learned(design: Design, columns: Centred, parts: list[Sample]) -> tuple[Fit, float]:
-    """The fit, and the ridge's typical penalty."""
-    first = parts[0]
-    solver, noise = members.least_squares(design, columns, first)
-    fits, penalty = [solver.fit()], noise / solver.relevance.variances.mean()
-    if 1 < first.classes <= members.MOST_DOUBTED:
-        solver = members.doubting(design, columns, first)
-        fits.append(solver.fit())
-    fit, variances = fits[-1], solver.variances.mean(axis=1)
-    if first.classes == 1:
-        return streaming.continued(fit, design, variances, noise, parts).linked(first.spread, first.mean), penalty
-    average = _averaged(fits, solver)
-    stretch = (average.held_out.var() + 1e-9) / (fit.held_out.var() + 1e-9)  # from the last member's units to log odds
-    return streaming.continued(average, design, stretch * variances, noise, parts), penalty
+def _of_labels(ridge: Solver) -> tuple[Fit, Floats]:
+    """The average of the members, and a prior that suits it."""
+    solvers = [ridge]
+    if ridge.sample.classes <= members.MOST_DOUBTED:
+        solvers.append(members.doubting(ridge.design, ridge.columns, ridge.sample))
+    fits, last = [solver.fit() for solver in solvers], solvers[-1]
+    average = _averaged([*fits, *_correlating(last)], ridge.sample.totals)
+    stretch = (average.held_out.var() + 1e-9) / (last.held_out.var() + 1e-9)  # from that member's units to log odds
+    return average, stretch * last.variances.mean(axis=1)
 
 
-def _averaged(fits: list[Fit], solver: Solver) -> Fit:
-    """Weigh the members by how well each predicts held-out labels, then let them adjust to one another."""
-    operators, totals = solver.design.operators, solver.sample.totals
+def _correlating(solver: Solver) -> list[Fit]:
+    operators = solver.design.operators
     literal = operators.where(lambda view: view.literal)
     simple = operators.single | (literal & operators.where(lambda view: view.sites == 2))
-    for chosen, trust in ((literal, 0.0), (simple, 0.5), (np.ones_like(simple), 1.0)):
-        fits.append(members.correlating(solver, chosen if chosen.any() else ~chosen, trust))
+    choices = (literal, 0.0), (simple, 0.5), (np.ones_like(simple), 1.0)
+    return [members.correlating(solver, chosen if chosen.any() else ~chosen, trust) for chosen, trust in choices]
+
+
+def _averaged(fits: list[Fit], totals: Floats) -> Fit:
+    """Weigh the members by how well each predicts held-out labels, then let them adjust to one another."""
     fits = [_stacked([fit], totals, np.ones(1), 5.0) for fit in fits]
     losses = np.array([flips.fit_rate(flips.true_chances(fit.held_out), totals)[1] for fit in fits])
     shares = _ODDS[-len(fits) :] * np.exp((losses.min() - losses) / _TEMPERATURE)
@@ -67,7 +77,7 @@ def _stacked(fits: list[Fit], totals: Floats, guess: Floats, doubt: float) -> Fi
 
 def _constant(sample: Sample, columns: Centred) -> Fit:
     """No feature tells any two inputs apart."""
-    offset = _relative(np.log(sample.totals.sum(axis=0) + 0.5)) if sample.classes > 1 else sample.mean
+    offset = relative_scores(np.log(sample.totals.sum(axis=0) + 0.5)) if sample.classes > 1 else np.zeros(1)
     return Fit(np.zeros((len(columns.centre), sample.outputs)), np.zeros((len(sample), sample.outputs))).linked(
         1.0, offset
     )
@@ -79,7 +89,8 @@ def _shift(fit: Fit, sample: Sample, class_weights: Floats) -> Floats:
     Flips make a rare class look commoner than it is. So as far as the weights are meant to balance the classes,
     they are corrected to balance the true ones.
     """
-    true = sample.counts @ flips.true_chances(fit.held_out) / sample.counts.sum()
+    known = ~np.isnan(fit.held_out[:, 0])
+    true = sample.counts[known] @ flips.true_chances(fit.held_out[known]) / sample.counts[known].sum()
     seen, wanted = sample.totals.sum(axis=0), np.log(class_weights)
     present = seen > 0
     rarity = -np.log(seen[present])
@@ -88,8 +99,4 @@ def _shift(fit: Fit, sample: Sample, class_weights: Floats) -> Floats:
     wanted[present] += (
         balancing * np.log(seen / seen.sum() / (true + 1e-9), where=present, out=np.zeros_like(seen))[present]
     )
-    return _relative(wanted)
-
-
-def _relative(scores: Floats) -> Floats:
-    return np.diff(scores) if len(scores) == 2 else scores - scores.mean()
+    return relative_scores(wanted)
