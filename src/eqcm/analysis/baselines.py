@@ -92,8 +92,6 @@ class Training:
 
 def baseline_guesses(names: Sequence[str], train: Inputs, test: Inputs, training: Training) -> dict[str, Guess]:
     """Each baseline's answers for `test`, with its features and its setting chosen inside `train`."""
-    if not names:
-        return {}
     views = classical_views(train, test)
     everything = np.arange(len(train))
 

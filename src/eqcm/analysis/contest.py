@@ -61,13 +61,12 @@ def play(
     model: Any, train: Rows, test: Inputs, settings: Sequence[Mapping[str, Any]], baselines: Sequence[str], seed: int
 ) -> Round:
     """Choose among `settings` inside `train`, fit our model and its rivals there, and answer for `test`."""
-    training = _training(model, train, seed)
 
     def predict(setting: int, rows: Ints, held: Ints) -> Ints:
         fitted = _fitted(model, settings[setting], train.take(rows))
         return places_among(train.classes, fitted.predict(train.inputs.take(held)))
 
-    chosen = training.best(range(len(settings)), predict)
+    chosen = _training(model, train, seed).best(range(len(settings)), predict) if len(settings) > 1 else 0
     ours = answer(_fitted(model, settings[chosen], train), test, train.classes)
     others = rivals(configured(model, settings[chosen]), train, test, baselines, seed)
     return Round(ours.guesses | others, ours.index, ours.undecided, chosen)
@@ -76,7 +75,7 @@ def play(
 def rivals(model: Any, train: Rows, test: Inputs, baselines: Sequence[str], seed: int) -> dict[str, Guess]:
     """The answers of the same model without dynamics, and of the classical models."""
     still = answer(_fitted(model, {"tau": 0.0}, train), test, train.classes).guesses[OURS]
-    classical = baseline_guesses(baselines, train.inputs, test, _training(model, train, seed))
+    classical = baseline_guesses(baselines, train.inputs, test, _training(model, train, seed)) if baselines else {}
     return {STILL: still, **classical}
 
 

@@ -36,6 +36,7 @@ class PanelLayout(StructuredLayout):
         self.codes, self.starts, self.lengths, self.n_rows = codes, offsets[:-1], np.diff(offsets), len(offsets) - 1
         self.sites, self.levels = np.array([view[1:3] for view in registers.views])[registers.view].T
         self._check()
+        self._last: tuple[Any, Any] | None = None
         shapes = sorted({(view.sites, view.levels) for view in registers.views})
         grids = [_grid(*shape, registers.asked.shape[1]) for shape in shapes]
         self.patterns = np.concatenate(grids)
@@ -73,22 +74,32 @@ class PanelLayout(StructuredLayout):
         return tuple(Question(texts[q], bool(kinds[q] == "scale")) if q >= 0 else None for q in asked)
 
     def placements(self, block: int) -> Placements:
-        sites, registers = self.sites[block], self.registers
-        offsets, rows, shares = registers.offsets[block, :sites], np.arange(self.n_rows), np.ones(self.n_rows)
-        if registers.sliding[block]:
+        registers, steps = self.registers, self._steps[..., block]
+        place = registers.offsets[block, : self.sites[block]].tolist(), bool(registers.sliding[block])
+        last = self._last
+        if last is None or last[0] != place:  # blocks that read the same positions come one after another
+            self._last = last = place, self._windows(*place)
+        rows, symbols, covered, shares = last[1]
+        patterns = sum(step.take(own) for step, own in zip(steps, symbols, strict=False))
+        return Placements(rows, self._first[block] + np.asarray(patterns, np.intp), covered, shares)
+
+    def _windows(self, offsets: list[int], sliding: bool) -> tuple[Ints, Ints, Ints, Floats]:
+        """Each register's row, its symbols as (sites, registers), its positions, and its share."""
+        rows, shares = np.arange(self.n_rows), np.ones(self.n_rows)
+        positions: Ints
+        if sliding:
             counts = np.maximum(self.lengths - offsets[-1] + 2, 1)
             rows = np.repeat(rows, counts)
             positions = (np.arange(len(rows)) - offsets_of(counts)[rows] - 1)[:, None] + offsets
             shares = 1 / np.maximum(self.lengths[rows], 1)
         else:
-            positions = offsets + (offsets < 0) * self.lengths[:, None]
+            positions = np.where(np.less(offsets, 0), self.lengths[:, None], 0) + np.array(offsets)
         inside = (positions >= 0) & (positions < self.lengths[rows, None])
         symbols = np.full(positions.shape, ABSENT)
         symbols[inside] = self.codes[(self.starts[rows, None] + positions)[inside]]
-        patterns = self._first[block] + self._steps[np.arange(sites), symbols, block].sum(axis=1, dtype=np.intp)
-        covered = np.full((len(rows), registers.asked.shape[1]), -1)
-        covered[:, :sites] = np.where(inside, positions, -1)
-        return Placements(rows, patterns, covered, shares)
+        covered = np.full((len(rows), self.registers.asked.shape[1]), -1)
+        covered[:, : len(offsets)] = np.where(inside, positions, -1)
+        return rows, np.ascontiguousarray(symbols.T), covered, shares
 
     def pooled(self, rows: Ints, blocks: Ints, tables: Floats, table_of: Ints) -> Singles:
         out = np.zeros((len(rows), len(blocks)), np.float32)
