@@ -78,22 +78,21 @@ class PanelLayout(StructuredLayout):
         place = registers.offsets[block, : self.sites[block]].tolist(), bool(registers.sliding[block])
         last = self._last
         if last is None or last[0] != place:  # blocks that read the same positions come one after another
-            self._last = last = place, self._windows(*place)
+            self._last = last = place, self._windows(np.array(place[0]), place[1])
         rows, symbols, covered, shares = last[1]
         patterns = sum(step.take(own) for step, own in zip(steps, symbols, strict=False))
         return Placements(rows, self._first[block] + np.asarray(patterns, np.intp), covered, shares)
 
-    def _windows(self, offsets: list[int], sliding: bool) -> tuple[Ints, Ints, Ints, Floats]:
+    def _windows(self, offsets: Ints, sliding: bool) -> tuple[Ints, Ints, Ints, Floats]:
         """Each register's row, its symbols as (sites, registers), its positions, and its share."""
         rows, shares = np.arange(self.n_rows), np.ones(self.n_rows)
-        positions: Ints
         if sliding:
             counts = np.maximum(self.lengths - offsets[-1] + 2, 1)
             rows = np.repeat(rows, counts)
             positions = (np.arange(len(rows)) - offsets_of(counts)[rows] - 1)[:, None] + offsets
             shares = 1 / np.maximum(self.lengths[rows], 1)
         else:
-            positions = np.where(np.less(offsets, 0), self.lengths[:, None], 0) + np.array(offsets)
+            positions = offsets + (offsets < 0) * self.lengths[:, None]
         inside = (positions >= 0) & (positions < self.lengths[rows, None])
         symbols = np.full(positions.shape, ABSENT)
         symbols[inside] = self.codes[(self.starts[rows, None] + positions)[inside]]
