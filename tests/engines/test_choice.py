@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from eqcm import GOE, MatrixProduct, PauliSum, QuantumFeatures, Refusal, resources
-from eqcm.engines import jit
+from eqcm import GOE, MatrixProduct, PauliSum, QuantumFeatures, Refusal, jit, resources
 from eqcm.engines.base import Cost
 
 
