@@ -50,6 +50,7 @@ def test_the_commands_of_the_tutorial_for_analysts_run(tmp_path, monkeypatch):
     commands = re.findall(r"^eqcm ([^>\n]*)", page, re.MULTILINE)
     assert commands
     for command in commands:
-        quicker = ["--folds", "2", "--jobs", "1", "--baseline", "bayes"] if command.startswith("evaluate") else []
+        quicker = ["--jobs", "1", "--baseline", "bayes"] if command.startswith("evaluate") else []
+        quicker += ["--folds", "2"] if quicker and "--model" not in command else []
         result = CliRunner().invoke(app, shlex.split(command) + quicker, catch_exceptions=False)
         assert result.exit_code == 0, command
