@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from eqcm import EQCMClassifier, Panel, QuantumFeatures
+from eqcm import Panel, QuantumFeatures
 from eqcm.readout import flips, members, sparse
 from eqcm.readout.descent import refined
 from eqcm.readout.design import Design
@@ -14,6 +14,7 @@ from eqcm.readout.relevance import Relevance
 from eqcm.readout.sample import Sample
 from eqcm.readout.solver import Solver
 from eqcm.readout.sparse import Centred, compressed, in_lines
+from eqcm.readout.tuned import tuned_readout
 
 
 def random_columns(rng, rows, width):
@@ -87,9 +88,9 @@ def test_a_units_own_labels_hardly_reach_its_held_out_index(monkeypatch):
 
 def test_threads_do_not_change_the_model(monkeypatch):
     monkeypatch.setattr(sparse, "_ENTRIES_A_TASK", 1000)
-    X = np.random.default_rng(0).normal(size=(200, 4))
-    one, three = (EQCMClassifier(Panel(size=0.1), n_jobs=n).fit(X, X[:, 0] > X[:, 1]).coef_ for n in (1, 3))
-    np.testing.assert_allclose(one, three, atol=1e-6)
+    design, _, sample, _ = problem(np.random.default_rng(1).integers(2, size=200))
+    one, three = (tuned_readout(design.operators, sample, np.ones(2), threads).coef for threads in (1, 3))
+    np.testing.assert_array_equal(one, three)
 
 
 @pytest.mark.parametrize(("classes", "outputs"), [(2, 1), (4, 4)])
