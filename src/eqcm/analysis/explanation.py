@@ -14,6 +14,7 @@ from eqcm.analysis.ledger import Ledger, Terms
 from eqcm.analysis.outputs import output_weights, require_fitted
 from eqcm.arrays import Floats, Ints
 from eqcm.encoding.inputs import Inputs, Sequences
+from eqcm.encoding.reading import read_inputs
 from eqcm.estimators.base import EQCM
 from eqcm.layout import Layout
 from eqcm.progress import progress
@@ -130,7 +131,7 @@ def explain(model: EQCM, X: Any = None, label: Any = None, reference: Any = None
     `label` is the class whose index is explained: by default `classes_[1]` of two, and else each row's predicted one.
     """
     require_fitted(model)
-    usual = model.reference_ if reference is None else model.read(reference)
+    usual = model.reference_ if reference is None else read_inputs(reference, model.schema_)
     inputs = usual if X is None else model.read(X)
     layout, names = model.encoder_.encode(inputs), model.features_.get_feature_names_out()
     labels, outputs = _labels(model, layout, label)

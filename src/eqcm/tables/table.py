@@ -87,7 +87,8 @@ class Table:
         return self.cells.column(name).combine_chunks()
 
     def take(self, rows: Ints) -> "Table":
-        return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
+        origins = None if self.origins is None else self.origins[rows]
+        return replace(self, cells=self.cells.take(rows), lines=self.lines[rows], origins=origins)
 
     def filled(self, name: str, remedy: str = "Fill it in or delete the row.") -> pa.Array:
         """A column in which no cell may be empty."""
