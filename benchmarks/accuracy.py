@@ -8,12 +8,11 @@ set) and tests on up to 1,200 others whose inputs were not trained on. The figur
 A ratio is (error + 1) / (the best classical error + 1), where the best is picked for each line after the fact.
 """
 
-import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from data_sets import from_file, packaged_words, parse_options
 from sklearn import datasets
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
@@ -22,7 +21,6 @@ from sklearn.utils.class_weight import compute_sample_weight
 from eqcm import Attention, EQCMClassifier
 from eqcm.analysis.baselines import BASELINES, Training, baseline_guesses
 from eqcm.encoding.reading import read_inputs
-from eqcm.paper.words import WordLists
 
 OURS = {
     "Default": {},
@@ -31,15 +29,8 @@ OURS = {
 }
 
 
-def from_file(path):
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"label": str, "sequence": str})
-    labels = table.pop("label")
-    return path.stem, list(table["sequence"]) if "sequence" in table else table, labels
-
-
 def built_in(rng):
-    lists = WordLists.read()
-    yield "Italian or English", [*lists.italian, *lists.english], [1] * len(lists.italian) + [0] * len(lists.english)
+    yield packaged_words("Italian or English")
     yield "breast cancer", *datasets.load_breast_cancer(return_X_y=True)
     yield "wine", *datasets.load_wine(return_X_y=True)
     yield "digits", *datasets.load_digits(return_X_y=True)
@@ -74,12 +65,7 @@ def errors(inputs, labels, rows, wrong, rng):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--rows", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
+    args = parse_options(__doc__, repeats=2, rows=300)
     warnings.simplefilter("ignore")
 
     print(f"| Data | Wrong labels | {' | '.join(OURS)} | Best classical | Ratio |\n|---|---|---|---|---|---|---|")

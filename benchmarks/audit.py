@@ -7,14 +7,12 @@ The score is the average precision of the ranking at finding the flipped rows. c
 probabilities, with the features and C that give the least log loss, and is shown with the best of its three scores.
 """
 
-import argparse
 import itertools
 import warnings
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from cleanlab.rank import get_label_quality_scores
+from data_sets import from_file, packaged_words, parse_options
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, log_loss
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -23,27 +21,17 @@ from sklearn.preprocessing import normalize
 from eqcm.analysis.audit import audit
 from eqcm.analysis.classical_features import classical_views
 from eqcm.encoding.reading import read_inputs
-from eqcm.paper.words import WordLists
 
 METHODS = ("self_confidence", "normalized_margin", "confidence_weighted_entropy")
 
 
-def data_sets(paths):
-    for path in paths:
-        yield path.stem, pd.read_csv(path, keep_default_na=False, na_values=[""], dtype={"label": str, "sequence": str})
-    if not paths:
-        lists = WordLists.read()
-        labels = ["italian"] * len(lists.italian) + ["english"] * len(lists.english)
-        yield "words", pd.DataFrame({"sequence": lists.italian + lists.english, "label": labels})
-
-
-def spoiled(table, rows, rng):
+def spoiled(X, y, rows, rng):
     """A sample's inputs, its labels with a fifth moved to another class, and which those are."""
-    table = table.iloc[rng.permutation(len(table))[:rows]]
-    classes, labels = np.unique(table["label"].to_numpy(str), return_inverse=True)
+    drawn = rng.permutation(len(y))[:rows]
+    classes, labels = np.unique(np.asarray(y)[drawn], return_inverse=True)
     flipped = rng.permutation(len(labels)) < len(labels) // 5
     labels = (labels + flipped * rng.integers(1, len(classes), len(labels))) % len(classes)
-    return list(table["sequence"]) if "sequence" in table else table.drop(columns="label"), labels, flipped
+    return [X[row] for row in drawn] if isinstance(X, list) else X.iloc[drawn], labels, flipped
 
 
 def cleanlab_precisions(X, labels, flipped):
@@ -58,17 +46,12 @@ def cleanlab_precisions(X, labels, flipped):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--rows", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
+    options = parse_options(__doc__, repeats=3, rows=1000)
     warnings.simplefilter("ignore")
     print("| Data | Rows | `audit` | cleanlab |\n|---|---:|---:|---:|")
     scores = []
-    for name, table in data_sets(options.files):
-        draws = [spoiled(table, options.rows, np.random.default_rng([options.seed, r])) for r in range(options.repeats)]
+    for name, *data in map(from_file, options.files) if options.files else [packaged_words("words")]:
+        draws = [spoiled(*data, options.rows, np.random.default_rng([options.seed, r])) for r in range(options.repeats)]
         ours = np.mean([average_precision_score(flipped, audit(X, y).doubt) for X, y, flipped in draws])
         theirs = np.mean([cleanlab_precisions(*drawn) for drawn in draws], axis=0).max()
         scores.append((ours, theirs))

@@ -181,3 +181,19 @@ def test_a_second_training_file_is_not_scored(run, train):
     with pytest.raises(ValueError, match="its own --train"):
         run(f"evaluate sites.csv --model model {train} more.csv")
     assert "30 outside rows" in run(f"evaluate --model model --baseline bayes {train} more.csv")
+
+
+@pytest.mark.parametrize(("options", "warned"), [("--tau 5", True), ("--tau 1 --steps 1", False)])
+def test_a_circuit_that_noise_would_drown_is_pointed_out(run, caplog, options, warned):
+    run(f"fit sites.csv --label kind --preset ising --partition AG {options} -o model")
+    run("circuits model sites.csv --backend fake_torino")
+    assert any("shallow circuit" in message for message in warnings_in(caplog)) == warned
+
+
+def test_a_columns_commonest_and_largest_value_is_called_typical(run):
+    grades = np.repeat([1, 2, 3], [5, 5, 50])
+    write("grades.csv", FINDINGS.assign(grade=grades, label=np.where(grades < 3, "low", "top")))
+    run("fit grades.csv -o model")
+    told = run(f"explain model grades.csv --line {2 + grades.argmax()} --by answer --by question --top 50")
+    assert "grade (3) is typical" in told
+    assert "By question, whether the answer is yes or no" in told

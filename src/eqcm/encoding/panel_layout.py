@@ -115,7 +115,7 @@ class PanelLayout(StructuredLayout):
         sizes = np.diff(self._bounds(np.arange(len(self.blocks))))
         together = self.registers.sliding | ((np.repeat(sizes, sizes) > _FEW_BLOCKS) & (self.sites <= 2))
         grouped, lone = np.flatnonzero(together), np.flatnonzero(~together)
-        steps = self._steps.take(grouped, axis=2)
+        steps = self._steps_of(grouped)
 
         def add_up(rows: Ints) -> Floats:
             out, ((tape, starts, lengths), shifts) = np.zeros((scores.shape[2], len(rows))), self._tape(rows)
@@ -147,9 +147,12 @@ class PanelLayout(StructuredLayout):
 
     @cached_property
     def _steps(self) -> NDArray[np.uint8]:
-        """The same for each symbol, of shape (sites, codes, blocks)."""
+        return self._steps_of(np.arange(len(self.blocks)))
+
+    def _steps_of(self, blocks: Ints) -> NDArray[np.uint8]:
+        """What each symbol on each site adds to the number of a block's pattern, of shape (sites, codes, blocks)."""
         levels, asked = self._levels
-        return np.ascontiguousarray((levels[asked] * self._strides[..., None]).transpose(1, 2, 0))
+        return np.ascontiguousarray((levels[asked[blocks]] * self._strides[blocks, :, None]).transpose(1, 2, 0))
 
     @cached_property
     def _positions(self) -> Ints:

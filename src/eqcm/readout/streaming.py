@@ -21,9 +21,9 @@ _LONGEST_STEP = 2.0  # in log odds, that one label can ask for
 
 def continued(fit: Fit, design: Design, variances: Floats, noise: float, sample: Sample, batches: list[Ints]) -> Fit:
     """Go on from the `fit` of the first batch. `variances` is the prior, and `noise` the variance of numbers."""
-    first = sample.part(batches[0])
+    first, shares = sample.part(batches[0]), (sample.totals.sum(axis=0) + 1e-9) / sample.counts.sum()
     held_out, known = np.full((len(sample), sample.outputs), np.nan), np.zeros(sample.units[-1] + 1, bool)
-    weights, held_out[batches[0]] = fit.linked(1.0, -_enrichment(first, sample))
+    weights, held_out[batches[0]] = fit.linked(1.0, -_enrichment(first, shares))
     known[sample.units[batches[0]]], seen = True, first.evidence.sum()
     with progress("Fitting the readout", len(batches) - 1, show=len(batches) > 2) as advance:
         for inputs in batches[1:]:
@@ -32,7 +32,7 @@ def continued(fit: Fit, design: Design, variances: Floats, noise: float, sample:
             index = columns.times(weights)
             held_out[inputs], known[units] = np.where(known[units, None], np.nan, index), True
             if batch.classes > 1:
-                pulls, precisions = _of_labels(index + _enrichment(batch, sample), batch)
+                pulls, precisions = _of_labels(index + _enrichment(batch, shares), batch)
             else:
                 precisions = batch.evidence[:, None] / noise
                 pulls = precisions * ((batch.deviations + batch.mean - first.mean) / first.spread - index)
@@ -42,12 +42,11 @@ def continued(fit: Fit, design: Design, variances: Floats, noise: float, sample:
     return Fit(weights, held_out)
 
 
-def _enrichment(batch: Sample, sample: Sample) -> Floats:
+def _enrichment(batch: Sample, shares: Floats) -> Floats:
     """What the batch's own mix of classes adds to the log odds. A class that it lacks is so left as it is."""
-    if sample.classes == 1:
+    if batch.classes == 1:
         return np.zeros(1)
-    share = (sample.totals.sum(axis=0) + 1e-9) / sample.counts.sum()
-    return relative_scores(np.log((batch.totals.sum(axis=0) + 1e-9) / share + 1e-3))
+    return relative_scores(np.log((batch.totals.sum(axis=0) + 1e-9) / shares + 1e-3))
 
 
 def _of_labels(index: Floats, batch: Sample) -> tuple[Floats, Floats]:

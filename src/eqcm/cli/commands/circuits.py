@@ -76,7 +76,9 @@ def circuits(
         cost = circuit_cost(fitted, rows, engine=engine)
     else:
         cost = export_circuits(fitted, rows, folder=out, engine=engine)
-    if cost.error_free is not None and cost.error_free < 0.5:
+    from eqcm.engines.circuits.experiment import LEAST_ERROR_FREE_CHANCE  # it needs Qiskit, which the cost has found
+
+    if cost.error_free is not None and cost.error_free < LEAST_ERROR_FREE_CHANCE:
         logging.getLogger("eqcm").warning(
             "On this device, most shots would hold an error. Train on a shallow circuit, such as "
             "`eqcm fit ... --tau 1 --steps 2`."

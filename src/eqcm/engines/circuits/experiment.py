@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MAX_COMPILED_ROTATIONS = 500_000
 
-_LEAST_ERROR_FREE_CHANCE = 0.5
+LEAST_ERROR_FREE_CHANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ class Experiment:
         if self.engine.steps is not None:
             return
         chance = devices.error_free_chance(self.program.circuit, self._target)
-        if chance is not None and chance < _LEAST_ERROR_FREE_CHANCE:
+        if chance is not None and chance < LEAST_ERROR_FREE_CHANCE:
             raise Refusal(
                 f"Following tau={self.job.machine.longest_time:g} takes {self.steps:,} steps, and on {self._device} "
                 f"only {chance:.0%} of the shots would pass their {self.program.circuit.num_nonlocal_gates():,} "
