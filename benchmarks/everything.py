@@ -32,6 +32,8 @@ FUNCTIONS = {
     "`Partition`": (10_000, "X, y = words(n)", "eqcm.Partition(presets.VOWELS).fit_transform(X)", "a list comprehension", "bits(X)"),
     "`QuantumFeatures`, 10 sites": (20, "z = signs(n, 10)", "QuantumFeatures().fit_transform(z)", "QuTiP `sesolve`", "sesolve(z)"),
     "`states`, 10 sites": (20, "z = signs(n, 10)", "QuantumFeatures().fit(z).states(z)", "QuTiP `sesolve`", "sesolve(z)"),
+    "`MatrixProduct`, 30 sites, `tol=1e-3`": (2, "z = np.random.default_rng(0).choice([-1.0, 1.0], (n, 30))", "QuantumFeatures(engine=eqcm.MatrixProduct(), tol=1e-3).fit_transform(z)", "", ""),
+    "`WeakMeasurements`, 7 sites": (10, "z = signs(n, 7)", "QuantumFeatures(weak=eqcm.WeakMeasurements()).fit_transform(z)", "", ""),
     "`Sampled`, 10 sites": (20, "z = signs(n, 10)", "QuantumFeatures(engine=eqcm.Sampled()).fit_transform(z)", "", ""),
     "`Circuits`, 10 sites": (20, "z = signs(n, 10)", "shallow().fit_transform(z)", "", ""),
     "`circuit_cost`": (20, "z = signs(n, 10)", "eqcm.circuit_cost(shallow(), z)", "", ""),
